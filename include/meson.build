@@ -1,0 +1,1 @@
+install_subdir('cltrail', install_dir: get_option('includedir'))

@@ -1,0 +1,2 @@
+/* Opens every program that holds device code of ours. */
+#define CT_DEVICE

@@ -1,0 +1,1 @@
+embed = files('embed.py')

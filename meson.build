@@ -1,0 +1,45 @@
+project('cltrail', 'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>=1.0',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized', 'libdir=lib'])
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', '-DCL_TARGET_OPENCL_VERSION=300',
+  '-DCLTRAIL_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', language: 'c')
+
+includes = include_directories('.', 'include')
+python = find_program('python3')
+threads = dependency('threads')
+libm = cc.find_library('m')
+glib = dependency('glib-2.0')
+jansson = dependency('jansson')
+zstd = dependency('libzstd')
+lzma = dependency('liblzma')
+xxhash = dependency('libxxhash')
+opencl = dependency('OpenCL')
+
+# Where the layer and the instrumenter are installed. Each part finds the others from its own path.
+private_dir = get_option('libdir') / 'cltrail'
+
+# Folders add their subcommands, each a file in host/cli, and what those link with.
+commands = []
+command_dependencies = []
+
+subdir('include')
+subdir('kernels')
+subdir('host/ir')
+subdir('host/format')
+subdir('host/instrument')
+subdir('host/replay')
+subdir('host/reader')
+subdir('host/timeline')
+subdir('host/analysis')
+subdir('layer')
+subdir('host/cli')
+subdir('examples')
+subdir('bench')
+if get_option('tests')
+  subdir('tests')
+endif
