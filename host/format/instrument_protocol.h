@@ -39,16 +39,18 @@
 #define SHADOW_MASK_PARAMETERS 64 /* later parameters are never stored, and count as written */
 
 struct shadow_summary {
-    /* By whether the build is checked. If shapes[0] has no columns, the app's own kernel can run. */
+    /* By whether the build is checked. If shapes[0] has no columns, the app's own kernel can run.
+     */
     ct_shape shapes[2];
-    uint64_t stored;  /* the replay loads from the host's copies of these, a subset of the request */
+    uint64_t stored; /* the replay loads from the host's copies of these, a subset of the request */
     uint64_t written; /* parameters that the kernel may write through */
     /* A guess at the bits per work-item that storing this parameter saves; 0 if it is no use. */
     uint32_t saved_bits[SHADOW_MASK_PARAMETERS];
     uint32_t parameters;
-    uint32_t follows_pointers; /* it uses pointers of unknown origin, so list the live allocations */
-    uint32_t writes_anywhere;  /* it may write through such a pointer */
-    uint32_t sees_groups;      /* its results may depend on the local size */
+    uint32_t
+        follows_pointers;     /* it uses pointers of unknown origin, so list the live allocations */
+    uint32_t writes_anywhere; /* it may write through such a pointer */
+    uint32_t sees_groups;     /* its results may depend on the local size */
 };
 
 #endif

@@ -13,9 +13,9 @@ struct ir_program;
 struct replay_argument {
     /* A by-value argument's bytes, or a stored buffer's contents; otherwise null. */
     const void *data;
-    uint64_t size;        /* of the value or the memory; an SVM pointer's is to its allocation's end */
-    bool null;            /* a null pointer */
-    uint64_t extent[4];   /* an image's width, height, depth and array size */
+    uint64_t size; /* of the value or the memory; an SVM pointer's is to its allocation's end */
+    bool null;     /* a null pointer */
+    uint64_t extent[4]; /* an image's width, height, depth and array size */
 };
 
 struct replay_allocation {

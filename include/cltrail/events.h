@@ -34,18 +34,19 @@ extern "C" {
 #define CLTRAIL_FORMS(X)                                                                           \
     X(PLAIN, "")                                                                                   \
     X(IF, "if")                                                                                    \
-    X(LOOP, "loop")       /* for and while: tested before each trip */                             \
-    X(DO_LOOP, "do")      /* tested after each trip */                                             \
+    X(LOOP, "loop")  /* for and while: tested before each trip */                                  \
+    X(DO_LOOP, "do") /* tested after each trip */                                                  \
     X(SWITCH, "switch")                                                                            \
     X(CONDITIONAL, "?:")                                                                           \
-    X(AND, "&&")          /* the outcome of the left operand */                                    \
+    X(AND, "&&") /* the outcome of the left operand */                                             \
     X(OR, "||")                                                                                    \
     X(ASYNC_COPY, "async copy") /* element e is moved by work-item e modulo the group's size */    \
     X(ASYNC_WAIT, "async wait") /* a barrier that orders only async copies */                      \
     X(SUB_GROUP, "sub-group")   /* a barrier for one sub-group */                                  \
     X(ATOMIC_LOAD, "atomic load")                                                                  \
     X(FLOAT_COORDINATES, "float coordinates") /* an image access; see cltrail_batch */             \
-    X(ITEM_START, "start") /* marks added by --device-clock; the value is the compute unit or -1 */\
+    X(ITEM_START,                                                                                  \
+      "start") /* marks added by --device-clock; the value is the compute unit or -1 */            \
     X(ITEM_END, "end")
 
 #define CLTRAIL_FAULTS(X)                                                                          \
@@ -125,12 +126,13 @@ struct cltrail_batch {
     uint32_t site;
     uint32_t object;
     uint32_t count;
-    bool continued;        /* the same execution as the last batch, whose lanes used another object */
+    bool continued; /* the same execution as the last batch, whose lanes used another object */
     const uint16_t *lanes; /* linear local ids, x fastest, ascending */
     /* One per entry of lanes: an access's byte offset, a branch's outcome, a switch's or mark's
      * value, an image's x. Null for barriers, calls and returns. */
     const int64_t *values;
-    const int64_t *y, *z; /* an image's other coordinates, or null; floats are given as their bits */
+    const int64_t *y,
+        *z; /* an image's other coordinates, or null; floats are given as their bits */
     const int64_t *times; /* a mark's device clock under --device-clock, or null */
     /* If set, values[i] is base plus the dot product of step and that work-item's local id. */
     bool affine;
