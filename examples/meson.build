@@ -1,0 +1,4 @@
+app_library = static_library('app', 'app/app.c', include_directories: includes,
+  dependencies: opencl)
+app_dep = declare_dependency(link_with: app_library, include_directories: includes,
+  dependencies: opencl)
