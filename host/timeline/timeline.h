@@ -1,4 +1,4 @@
-/* What the subcommands use of a trace's timeline: its summary, its exports and its live view. */
+/* What the subcommands use of a trace's timeline: its summary and its exports. */
 #ifndef CLTRAIL_HOST_TIMELINE_H
 #define CLTRAIL_HOST_TIMELINE_H
 
@@ -35,11 +35,5 @@ void timeline_write_html(const struct timeline_summary *summary, FILE *out);
 /* These two leave errors in the stream, for ferror. */
 void timeline_export_perfetto(struct cltrail_trace *trace, FILE *out);
 void timeline_print_calls(struct cltrail_trace *trace, bool csv, FILE *out);
-
-/* Follows a trace that is being recorded. Call timeline_live_update a few times a second; it prints
- * once a second, and timeline_live_free prints what is left. */
-struct timeline_live *timeline_live_new(const char *directory, FILE *out);
-void timeline_live_update(struct timeline_live *live);
-void timeline_live_free(struct timeline_live *live);
 
 #endif
