@@ -1,0 +1,2 @@
+#pragma once
+#define WRAP(index) ((index) & 63)

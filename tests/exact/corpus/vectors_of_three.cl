@@ -1,0 +1,11 @@
+// A three-component vector takes the room of four, except in vload3 and vstore3.
+//! buffer padded float 256 random 0 1
+//! buffer tight float 192 random 0 1
+//! launch threes global=64 local=16 padded tight
+__kernel void threes(__global float3 *padded, __global float *tight)
+{
+    size_t i = get_global_id(0);
+    float3 sum = padded[i] + vload3(i, tight);
+    vstore3(sum, i, tight);
+    padded[i] = sum.zxy; // oracle: three components
+}
