@@ -44,6 +44,9 @@ struct options {
  * false, and `error` names the option and what it takes. */
 bool options_from_environment(struct options *options, char *error, size_t error_size);
 
+/* The variables that are set, but for the output, as flags of `record`. Cut to fit. */
+void options_describe_environment(char *text, size_t size);
+
 bool options_select_kernel(const struct options *options, const char *name);
 
 /* Reads "4096", "64K", "1.5G" or "16MiB". */

@@ -1,0 +1,52 @@
+#include "host/format/trace_files.h"
+
+#include "host/format/blocks.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int is_trace_file(const struct dirent *entry)
+{
+    const char *suffix = strrchr(entry->d_name, '.');
+    return suffix && entry->d_name[0] != '.' && !strcmp(suffix, FILE_SUFFIX);
+}
+
+static char **single_path(const char *path)
+{
+    char **paths = calloc(2, sizeof *paths);
+    if (paths && (paths[0] = strdup(path)))
+        return paths;
+    free(paths);
+    return NULL;
+}
+
+char **trace_files_find(const char *path)
+{
+    struct dirent **entries;
+    int count = scandir(path, &entries, is_trace_file, versionsort);
+    if (count < 0)
+        return errno == ENOTDIR ? single_path(path) : NULL;
+    const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
+    char **paths = calloc((size_t)count + 1, sizeof *paths);
+    for (int i = 0; i < count; i++) {
+        if (paths && asprintf(&paths[i], "%s%s%s", path, slash, entries[i]->d_name) < 0) {
+            paths[i] = NULL;
+            trace_files_free(paths);
+            paths = NULL;
+        }
+        free(entries[i]);
+    }
+    free(entries);
+    return paths;
+}
+
+void trace_files_free(char **paths)
+{
+    for (char **path = paths; path && *path; path++)
+        free(*path);
+    free(paths);
+}
