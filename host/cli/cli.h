@@ -7,10 +7,7 @@
 #define CLTRAIL_CLI_H
 
 #include "cltrail/reader.h"
-
-#include <glib.h>
-#include <jansson.h>
-#include <stdio.h>
+#include "host/text/text.h"
 
 enum { EXIT_FINDINGS = 1, EXIT_TROUBLE = 2 }; /* trouble: wrong usage or unreadable input */
 
@@ -51,19 +48,8 @@ _Noreturn void cli_fail(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* An option's value as a whole number, or cli_fail. */
 uint64_t cli_number(const char *flag, const char *text);
 
-/* A copy, for g_free, that is valid UTF-8 and cannot steer a terminal: tabs become spaces, and
- * other controls (newlines too) and stray bytes become \xNN. */
-char *cli_safe(const char *text);
-
-/* printf with every %s argument made safe; the format's own newlines stay. */
-void cli_print(FILE *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
-/* A JSON string from any bytes; and printing a document to stdout, which releases it. */
-json_t *cli_json_text(const char *text);
+/* Prints a document to stdout, and releases it. */
 void cli_print_json(json_t *document);
-
-/* Whether `out` is a terminal that wants colour. */
-bool cli_colour(FILE *out);
 
 /* A progress line, if stderr is a terminal and the work has lasted half a second. Any thread may
  * call it, as often as it likes. */

@@ -119,8 +119,8 @@ bool block_file_peek(struct block_file *file, const char *path, char error[BLOCK
     if (!S_ISREG(status.st_mode))
         return refuse(error, "is not a regular file");
     file->size = (uint64_t)status.st_size;
-    /* A writer holds a shared lock. Where there are no locks, nothing is known. */
-    file->being_written = flock(file->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    /* A writer holds the lock. Where there are no locks, nothing is known. */
+    file->being_written = flock(file->descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
     flock(file->descriptor, LOCK_UN);
     return check_header(file, error);
 }

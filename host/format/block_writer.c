@@ -53,7 +53,7 @@ static int open_locked(const char *path, int flags)
         close(low);
     }
     if (descriptor >= 0)
-        flock(descriptor, LOCK_SH | LOCK_NB);
+        flock(descriptor, LOCK_EX | LOCK_NB);
     return descriptor;
 }
 

@@ -7,7 +7,7 @@
 
 struct block_writer;
 
-/* Creates `path`, which must be absolute and new, and holds a shared flock on it. Takes `run`,
+/* Creates `path`, which must be absolute and new, and holds an flock on it. Takes `run`,
  * `write_error` and `launches` from `header`. Null with errno set on failure. */
 struct block_writer *block_writer_create(const char *path, const struct file_header *header);
 

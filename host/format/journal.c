@@ -13,11 +13,15 @@
 
 #define JOURNAL_BYTES (LOG_COUNT * sizeof(struct journal_log))
 
+struct position {
+    uint32_t used, check;
+    uint64_t last, lowest, highest; /* launches named so far */
+};
+
 struct log {
     pthread_mutex_t lock;
-    struct journal_log *tail; /* null until the first entry after a drain */
-    uint32_t used, check;
-    uint64_t last, lowest, highest; /* launches named in the tail */
+    struct journal_log *tail;    /* null until the first entry after a drain */
+    struct position now, before; /* the latest entry */
     struct bytes body;
 };
 
@@ -27,6 +31,7 @@ struct journal {
     pthread_mutex_t mapping_lock; /* taken after a log's lock */
     struct journal_log *mapping;
     struct log logs[LOG_COUNT];
+    _Atomic uint64_t launches;
 };
 
 /* A store to a page that has no disk space raises SIGBUS, so the space is claimed first, and a
@@ -85,17 +90,24 @@ static bool write_log(struct journal *journal, unsigned which, uint64_t lowest, 
     return block_writer_add(journal->blocks, block, data, size, PACK_FAST);
 }
 
+static void move_to(struct log *log, struct position position)
+{
+    log->before = log->now;
+    log->now = position;
+    atomic_store_explicit(&log->tail->state, (uint64_t)position.check << 32 | position.used,
+                          memory_order_release);
+}
+
 /* A crash between the two steps leaves the entries in both places, which readers allow for. */
 static bool empty_tail(struct journal *journal, unsigned which)
 {
     struct log *log = &journal->logs[which];
-    if (!log->used)
+    if (!log->now.used)
         return true;
-    if (!write_log(journal, which, log->lowest, log->highest, log->tail->data, log->used))
+    if (!write_log(journal, which, log->now.lowest, log->now.highest, log->tail->data,
+                   log->now.used))
         return false;
-    log->tail->state = 0;
-    log->used = log->check = 0;
-    log->last = 0;
+    move_to(log, (struct position){0});
     return true;
 }
 
@@ -112,32 +124,34 @@ static void write_alone(struct journal *journal, unsigned which, uint64_t launch
 static void add_entry(struct journal *journal, unsigned which, uint64_t launch)
 {
     struct log *log = &journal->logs[which];
+    if (block_writer_error(journal->blocks))
+        return;
     if (log->body.failed || !bytes_reserve(&log->body, LOG_ENTRY_HEAD_BYTES) ||
         (!log->tail && !find_tail(journal, which))) {
         block_writer_fail(journal->blocks, ENOMEM);
         return;
     }
     size_t room = LOG_ENTRY_HEAD_BYTES + log->body.size;
-    if (room > LOG_BYTES - log->used && !empty_tail(journal, which))
+    if (room > LOG_BYTES - log->now.used && !empty_tail(journal, which))
         return;
     if (room > LOG_BYTES) {
         write_alone(journal, which, launch);
         return;
     }
-    if (!log->used || launch < log->lowest)
-        log->lowest = launch;
-    if (!log->used || launch > log->highest)
-        log->highest = launch;
+    struct position next = log->now;
+    if (!next.used || launch < next.lowest)
+        next.lowest = launch;
+    if (!next.used || launch > next.highest)
+        next.highest = launch;
 
-    uint8_t *entry = log->tail->data + log->used;
-    uint8_t *body = log_entry_head_write(entry, log->last, launch, log->body.size);
+    uint8_t *entry = log->tail->data + next.used;
+    uint8_t *body = log_entry_head_write(entry, next.last, launch, log->body.size);
     memcpy(body, log->body.data, log->body.size);
     size_t size = (size_t)(body - entry) + log->body.size;
-    log->check = journal_check(log->check, entry, size);
-    log->used += (uint32_t)size;
-    log->last = launch;
-    atomic_store_explicit(&log->tail->state, (uint64_t)log->check << 32 | log->used,
-                          memory_order_release);
+    next.check = journal_check(next.check, entry, size);
+    next.used += (uint32_t)size;
+    next.last = launch;
+    move_to(log, next);
 }
 
 struct bytes *journal_begin(struct journal *journal, unsigned log)
@@ -147,11 +161,37 @@ struct bytes *journal_begin(struct journal *journal, unsigned log)
     return &journal->logs[log].body;
 }
 
-void journal_commit(struct journal *journal, unsigned log, uint64_t launch)
+uint64_t journal_commit_launch(struct journal *journal)
 {
-    if (!block_writer_error(journal->blocks))
-        add_entry(journal, log, launch);
-    pthread_mutex_unlock(&journal->logs[log].lock);
+    uint64_t launch = journal->launches++;
+    add_entry(journal, LOG_LAUNCHES, launch);
+    pthread_mutex_unlock(&journal->logs[LOG_LAUNCHES].lock);
+    return launch;
+}
+
+void journal_commit_result(struct journal *journal, uint64_t launch)
+{
+    add_entry(journal, LOG_RESULTS, launch);
+    pthread_mutex_unlock(&journal->logs[LOG_RESULTS].lock);
+}
+
+bool journal_retract_launch(struct journal *journal, uint64_t launch)
+{
+    struct log *log = &journal->logs[LOG_LAUNCHES];
+    pthread_mutex_lock(&log->lock);
+    bool latest = launch + 1 == journal->launches && log->now.last == launch &&
+                  log->now.used > log->before.used;
+    if (latest) {
+        move_to(log, log->before);
+        journal->launches--;
+    }
+    pthread_mutex_unlock(&log->lock);
+    return latest;
+}
+
+uint64_t journal_launch_count(const struct journal *journal)
+{
+    return journal->launches;
 }
 
 void journal_drain(struct journal *journal)

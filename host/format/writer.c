@@ -16,7 +16,7 @@ enum {
 struct trace_writer {
     struct block_writer *blocks;
     struct journal *journal;
-    _Atomic uint64_t launches, stored;
+    _Atomic uint64_t stored;
     _Atomic uint32_t devices;
 };
 
@@ -117,7 +117,7 @@ void trace_writer_seal(struct trace_writer *writer)
         return;
     KEEP_ERRNO;
     journal_drain(writer->journal);
-    block_writer_seal(writer->blocks, true, writer->launches);
+    block_writer_seal(writer->blocks, true, journal_launch_count(writer->journal));
 }
 
 void trace_writer_close(struct trace_writer *writer)
@@ -186,19 +186,17 @@ uint64_t trace_write_launch(struct trace_writer *writer, const struct trace_laun
         allocations = add_data(writer, launch->allocations,
                                launch->allocation_count * sizeof *launch->allocations, PACK_FAST);
     put_launch(journal_begin(writer->journal, LOG_LAUNCHES), launch, allocations);
-    uint64_t number = writer->launches++;
-    journal_commit(writer->journal, LOG_LAUNCHES, number);
-    return number;
+    return journal_commit_launch(writer->journal);
 }
 
 void trace_write_outcome(struct trace_writer *writer, uint64_t launch,
                          const struct trace_outcome *outcome)
 {
-    if (!writer)
+    if (!writer || (outcome->refused && journal_retract_launch(writer->journal, launch)))
         return;
     KEEP_ERRNO;
     put_outcome(journal_begin(writer->journal, LOG_RESULTS), launch, outcome);
-    journal_commit(writer->journal, LOG_RESULTS, launch);
+    journal_commit_result(writer->journal, launch);
 }
 
 /* How many entries go into the next run, and its size. */
@@ -264,7 +262,7 @@ void trace_write_groups(struct trace_writer *writer, uint64_t launch, uint64_t f
         else
             run.key = add_data(writer, data.data, size, PACK_FAST);
         put_run(journal_begin(writer->journal, LOG_RESULTS), &run);
-        journal_commit(writer->journal, LOG_RESULTS, launch);
+        journal_commit_result(writer->journal, launch);
     }
     if (data.failed || spans.failed)
         block_writer_fail(writer->blocks, ENOMEM);
