@@ -1,0 +1,66 @@
+/* Builds blocks of timeline records in memory. It runs inside every OpenCL call, so it only takes
+ * differences; the file's compression removes what repeats. */
+#ifndef CLTRAIL_TIMELINE_ENCODER_H
+#define CLTRAIL_TIMELINE_ENCODER_H
+
+#include "host/format/bytes.h"
+#include "host/format/timeline/records.h"
+
+enum { ENCODER_TYPE_LIMIT = 512 };
+
+struct record_type {
+    unsigned index; /* below ENCODER_TYPE_LIMIT; a fixed record's is its role */
+    const char *schema;
+};
+
+struct timeline_block {
+    struct timeline_block *next; /* for the owner's use */
+    enum timeline_channel channel;
+    uint64_t tag;   /* the time that orders its first record */
+    uint64_t calls; /* OpenCL calls in it */
+    size_t size;
+    uint8_t data[];
+};
+
+/* Zero it, then set the first three members. */
+struct encoder {
+    enum timeline_channel channel;
+    uint32_t thread;
+    double weight;
+    struct timeline_block *block; /* null between blocks */
+    uint8_t *values, *times;      /* the ends of the two streams */
+    uint64_t *field;              /* the last value of the next field */
+    uint64_t last_end;
+    unsigned type_count;
+    uint8_t codes[ENCODER_TYPE_LIMIT]; /* by a type's index; 0 if this block lacks it */
+    uint64_t previous[BLOCK_MAX_TYPES][RECORD_MAX_FIELDS];
+};
+
+/* Starts a record, whose fields must follow in the order of its schema. False if out of memory. */
+bool encoder_start(struct encoder *encoder, const struct record_type *type, uint64_t begin,
+                   uint64_t end);
+bool encoder_start_fixed(struct encoder *encoder, enum record_role role, uint64_t begin,
+                         uint64_t end);
+
+static inline void encode_number(struct encoder *encoder, uint64_t value)
+{
+    uint64_t *previous = encoder->field++;
+    encoder->values = varint_write(encoder->values, zigzag((int64_t)(value - *previous)));
+    *previous = value;
+}
+
+void encode_time(struct encoder *encoder, uint64_t time);
+
+/* These take null. Of `count` items or bytes, the first `kept` are stored, within the limits. */
+void encode_bytes(struct encoder *encoder, const void *bytes, size_t count, size_t kept);
+void encode_text(struct encoder *encoder, const char *text);
+void encode_list(struct encoder *encoder, const void *items, size_t item_size, size_t count,
+                 size_t kept);
+
+/* Check after each record: a full block must be sealed before the next. */
+bool encoder_is_full(const struct encoder *encoder);
+
+/* The block so far, for the caller to free; null if there is none. */
+struct timeline_block *encoder_seal(struct encoder *encoder);
+
+#endif

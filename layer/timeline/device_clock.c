@@ -1,0 +1,36 @@
+#include "layer/timeline/device_clock.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+/* From cl_khr_kernel_clock. */
+enum { KERNEL_CLOCK_CAPABILITIES = 0x1076, CLOCK_SCOPE_DEVICE = 1 };
+
+struct device_clock device_clock_choose(const cl_icd_dispatch *driver, cl_device_id device)
+{
+    char platform_name[256] = "", extensions[16384] = "";
+    cl_platform_id platform = NULL;
+    cl_device_type type = 0;
+    cl_bitfield scopes = 0;
+    driver->clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    driver->clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof extensions - 1, extensions, NULL);
+    if (!driver->clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL))
+        driver->clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name - 1,
+                                  platform_name, NULL);
+
+    if (strstr(platform_name, "NVIDIA CUDA"))
+        return (struct device_clock){"ct_nvidia_clock()", "ct_nvidia_unit()"};
+
+        /* These two compile with clang for the host, whose cycle counter all cores share. Without
+         * the cast, arithmetic on it aborts PoCL's compiler. On other architectures it may trap. */
+#ifdef __x86_64__
+    bool compiles_for_host = strstr(platform_name, "Portable Computing Language") ||
+                             strstr(platform_name, "Intel(R) OpenCL");
+    if (compiles_for_host && (type & CL_DEVICE_TYPE_CPU))
+        return (struct device_clock){"((ulong)__builtin_readcyclecounter())", NULL};
+#endif
+
+    if (strstr(extensions, "cl_khr_kernel_clock"))
+        driver->clGetDeviceInfo(device, KERNEL_CLOCK_CAPABILITIES, sizeof scopes, &scopes, NULL);
+    return (struct device_clock){scopes & CLOCK_SCOPE_DEVICE ? "clock_read_device()" : NULL, NULL};
+}
