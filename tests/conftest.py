@@ -15,6 +15,14 @@ def pytest_addoption(parser):
                      help="meson's build directory")
     parser.addoption("--runtime", action="append", choices=[*runtimes.RUNTIMES, runtimes.SYSTEM],
                      help="the only runtimes to test on; may be repeated")
+    parser.addoption("--shard", default="1/1", metavar="K/N",
+                     help="run every Nth test from the Kth, where pytest-xdist is missing")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    shard, shards = map(int, config.getoption("shard").split("/"))
+    items[:] = items[shard - 1::shards]
 
 
 def pytest_generate_tests(metafunc):

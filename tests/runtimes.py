@@ -1,6 +1,13 @@
-"""The OpenCL runtimes that need no GPU, and the environment that selects each one."""
+#!/usr/bin/env python3
+"""The OpenCL runtimes that need no GPU, and the environment that selects each one.
+
+`runtimes.py NAME COMMAND...` runs a command on that runtime.
+"""
 
 import os
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -32,3 +39,9 @@ def environment(runtime: str, scratch: Path) -> dict[str, str]:
     vendors.mkdir(parents=True, exist_ok=True)
     (vendors / "only.icd").write_text(library + "\n")
     return {"OCL_ICD_VENDORS": f"{vendors}/", **variables}
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        chosen = environment(sys.argv[1], Path(folder))
+        sys.exit(subprocess.call(sys.argv[2:], env={**os.environ, **chosen}))

@@ -10,11 +10,11 @@ __kernel void vectors(__global int *out, __global const int *table, __global con
     int4 box = (int4)(at, at.yx + 2) * 2 + shift;
     box.zw -= at;
     box.s0++;
-    int8 wide = (int8)(box, clamp(box.wzyx, 4, 9));
+    int8 wide = (int8)(box, clamp(box.wzyx, (int4)(4), (int4)(9)));
     int4 loaded = offsets[at.y * 8 + at.x] + box;
     int4 mask = box > (int4)(6);
     uchar4 bytes = as_uchar4(box.x * 0x01020304 >> 1);
-    int sum = table[box.x + 32 * box.w] + table[wide.hi.s1 + wide.even.z + wide.odd.lo.y];
+    int sum = table[box.x + 32 * (box.w + 2)] + table[wide.hi.s1 + wide.even.z + wide.odd.lo.y];
     sum += table[loaded.y] + table[-mask.z] + table[bytes.z] + table[convert_short4(box).y];
     sum += table[select(box, shift, mask).x] + table[shuffle(box, (uint4)(3, 2, 1, 0)).y];
     if (any(mask) && !all(at == 3))

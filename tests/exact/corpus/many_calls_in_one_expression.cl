@@ -1,6 +1,6 @@
 // Several recorded values in one expression, whose order the compiler is free to choose.
-//! buffer a int 64 random 0 31
-//! buffer b int 64 random 0 31
+//! buffer a int 128 random 0 31
+//! buffer b int 128 random 0 31
 //! buffer out int 64
 //! launch nested global=64 local=16 out a b
 int hops(__global int *links, int at, int count)

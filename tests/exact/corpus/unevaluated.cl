@@ -13,6 +13,6 @@ __kernel void unevaluated(__global struct pair *data)
     __global int *first = &data[i].first;
     __global int *same = &*first;
     int4 vector = 0;
-    rest[sizeof room - 1] = sizeof(data[i++]) + vec_step(vector);
+    rest[sizeof room - 1] = sizeof(data[data[i].first]) + vec_step(vector);
     same[i - get_global_id(0)] = sizeof(*first);
 }

@@ -1,0 +1,81 @@
+"""Programs from Debian that use OpenCL, as the tests and the benchmark run them."""
+
+import hashlib
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+SOURCES = Path(__file__).resolve().parent / "real"
+ROUNDS = "ROUNDS"
+DEBIAN_PYTHON = "/usr/bin/python3"  # the one that sees Debian's modules
+
+
+def prepare_nothing(directory: Path) -> None:
+    pass
+
+
+def compile_driver(name: str, *libraries: str) -> Callable[[Path], None]:
+    def prepare(directory: Path) -> None:
+        subprocess.run(["c++", "-w", SOURCES / f"{name}.cpp", "-o", directory / name, *libraries,
+                        "-lOpenCL"], check=True)
+    return prepare
+
+
+def draw_picture(directory: Path) -> None:
+    subprocess.run(["ffmpeg", "-v", "error", "-f", "lavfi", "-i", "testsrc2=size=640x480",
+                    "-frames:v", "1", "-pix_fmt", "rgb24", directory / "picture.png"], check=True)
+
+
+@dataclass(frozen=True)
+class Program:
+    words: list[str]  # run in a directory that `prepare` has filled
+    timed_rounds: int = 0  # the value of ROUNDS that makes a warm run last over a second
+    env: dict[str, str] = field(default_factory=dict)
+    prepare: Callable[[Path], None] = prepare_nothing
+    result_file: str = ""  # if its result is not on standard output
+
+    def command(self, rounds: int) -> list[str]:
+        return [str(rounds) if word == ROUNDS else word for word in self.words]
+
+    def result(self, output: str, directory: Path) -> str:
+        """What must not change under cltrail."""
+        if self.result_file:
+            path = directory / self.result_file
+            digest = hashlib.sha256(path.read_bytes()).hexdigest()
+            path.unlink()
+            return digest
+        return output
+
+
+def ffmpeg(filters: str, frames: int) -> Program:
+    return Program(["ffmpeg", "-nostdin", "-v", "error", "-init_hw_device", "opencl=device:0.0",
+                    "-filter_hw_device", "device", "-f", "lavfi", "-i", "testsrc2=size=320x240",
+                    "-vf", f"format=yuv420p,hwupload,{filters},hwdownload,format=yuv420p",
+                    "-frames:v", ROUNDS, "-f", "md5", "-"], frames)
+
+
+def darktable() -> Program:
+    settings = ["opencl=TRUE", "opencl_device_priority=+0/+0/+0/+0/+0",
+                "opencl_mandatory_timeout=20000"]
+    return Program(["darktable-cli", "picture.png", "developed.pfm", "--width", "400", "--core",
+                    "--configdir", "settings",
+                    *(word for setting in settings for word in ("--conf", setting))],
+                   prepare=draw_picture, result_file="developed.pfm")
+
+
+PROGRAMS = {
+    "clblast-xaxpy": Program(["clblast_test_xaxpy"]),
+    "clblast-xdot": Program(["clblast_test_xdot"]),
+    "clblast-xomatcopy": Program(["clblast_test_xomatcopy"]),
+    "pyopencl": Program([DEBIAN_PYTHON, f"{SOURCES}/pyopencl_scan_sort.py", "100000", ROUNDS], 80),
+    "ffmpeg": ffmpeg("avgblur_opencl=2,unsharp_opencl,sobel_opencl,transpose_opencl", 80),
+    "clfft": Program(["./clfft_transforms", ROUNDS], 300,
+                     prepare=compile_driver("clfft_transforms", "-lclFFT")),
+    "opencv": Program([DEBIAN_PYTHON, f"{SOURCES}/opencv_filters.py", ROUNDS], 30,
+                      env={"OPENCV_OPENCL_DEVICE": ":CPU:0"}),
+    "viennacl": Program(["./viennacl_solver"], prepare=compile_driver("viennacl_solver")),
+    "boost-compute": Program(["./boost_compute_algorithms"],
+                             prepare=compile_driver("boost_compute_algorithms")),
+    "darktable": darktable(),
+}

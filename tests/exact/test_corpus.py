@@ -1,0 +1,22 @@
+"""Each kernel of corpus/ is traced exactly."""
+
+from pathlib import Path
+
+import pytest
+
+import oclgrind_oracle
+from exactness import ROUNDS, assert_exact
+
+CORPUS = Path(__file__).parent / "corpus"
+each_kernel = pytest.mark.parametrize("kernel", sorted(CORPUS.glob("*.cl")),
+                                      ids=lambda path: path.stem)
+
+
+@each_kernel
+def test_replay_equals_recording_everything(each_runtime, kernel):
+    assert_exact(each_runtime, kernel, cwd=CORPUS)
+
+
+@each_kernel
+def test_trace_agrees_with_oclgrind(new_harness, kernel):
+    oclgrind_oracle.assert_agrees(new_harness("oclgrind"), kernel, ROUNDS, cwd=CORPUS)
