@@ -15,7 +15,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import WARM_UP_STEPS, Bench, Run, Table, cpu_seconds
+from measure import WARM_UP_STEPS, Bench, Run, Table, cpu_seconds, output_of
 from real_programs import PROGRAMS
 
 SIZES = {"small": 1 << 16, "large": 1 << 20, "gpu": 1 << 24}
@@ -103,7 +103,7 @@ def real(bench: Bench, options: argparse.Namespace) -> None:
                   "warm, cltrail", "launches", "trace")
     for name in options.only or REAL_DEFAULTS:
         program = PROGRAMS[name]
-        program.prepare(bench.directory)
+        program.prepare(bench.directory, lambda *words: output_of(words, bench.directory))
         plain, traced = [], []
         for _ in range(1 + options.repeats):  # the first run of each fills a cache of its own
             plain.append(bench.program(program, cache=f"{name}-plain"))

@@ -11,7 +11,7 @@ QUICK = ("clblast-xaxpy", "clblast-xdot", "clblast-xomatcopy", "pyopencl", "ffmp
     name if name in QUICK else pytest.param(name, marks=pytest.mark.slow) for name in PROGRAMS])
 def test_real_program_is_traced_and_unchanged(harness, name):
     program = PROGRAMS[name]
-    program.prepare(harness.directory)
+    program.prepare(harness.directory, harness.run)
     command = program.command(rounds=2)
     options = {"env": program.env, "timeout": 1200}
     usual = program.result(harness.run(*command, **options).stdout, harness.directory)
