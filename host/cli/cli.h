@@ -20,6 +20,7 @@ struct command_help {
     /* Bound to the command's static variables; null if none. Use G_OPTION_ARG_FILENAME for every
      * string, since it keeps the bytes. An arg_description such as "a|b" is offered to complete. */
     const GOptionEntry *options;
+    bool runs_command; /* its first operand ends its options */
 };
 
 #include "host/cli/commands.h"
@@ -33,8 +34,12 @@ struct cltrail_trace *cli_parse_and_open(const struct command_help *help, int ar
 
 /* Exits if it cannot be read. Damage and mismatches go to stderr as they are found. */
 struct cltrail_trace *cli_open(const char *path);
+void cli_relay(void *context, const char *message); /* the cltrail_warn that it uses */
 
-/* Closes it, saying how many replays disagreed with the device. Returns `status`, or
+/* cltrail_launch_open of a launch that exists, or cli_fail. */
+const struct cltrail_launch *cli_launch(struct cltrail_trace *trace, uint64_t number);
+
+/* Closes the trace, saying how many replays disagreed with the device. Returns `status`, or
  * EXIT_FINDINGS in place of success if any did. */
 int cli_close(struct cltrail_trace *trace, int status);
 
@@ -44,6 +49,11 @@ bool cli_explain_empty(struct cltrail_trace *trace);
 /* "cltrail: " and a line on stderr, made safe. cli_fail exits with EXIT_TROUBLE. */
 void cli_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
 _Noreturn void cli_fail(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
 
 /* An option's value as a whole number, or cli_fail. */
 uint64_t cli_number(const char *flag, const char *text);

@@ -1,0 +1,33 @@
+# In the order of `cltrail --help`.
+commands = ['record', 'info', 'dump'] + commands + ['compact', 'doctor']
+
+cli_sources = files('cli.c', 'describe.c', 'help.c', 'main.c', 'output_directory.c', 'rows.c',
+  'self_test.c', 'setup.c', 'tally.c', 'verify.c')
+command_list = []
+foreach command : commands
+  cli_sources += files(command + '.c')
+  command_list += 'X(@0@)'.format(command)
+endforeach
+cli_sources += configure_file(input: 'commands.h.in', output: 'commands.h',
+  configuration: {'commands': ' '.join(command_list)})
+
+private_dir_from_bin = run_command(python, '-c',
+  'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
+  get_option('prefix') / private_dir, get_option('prefix') / get_option('bindir'),
+  check: true).stdout().strip()
+
+if not is_variable('timeline_dep') # TEMPORARY
+  cli_sources += configure_file(output: 'no_timeline.c', capture: true, command: ['echo',
+    '#include "host/timeline/timeline.h"\nvoid timeline_print_calls(struct cltrail_trace *t, bool c, FILE *o) { (void)t; (void)c; (void)o; }'])
+endif
+cltrail = executable('cltrail', cli_sources,
+  c_args: ['-DPRIVATE_DIR_FROM_BIN="@0@"'.format(private_dir_from_bin),
+           '-DSYSTEM_LIBRARY_DIR="@0@"'.format(opencl.get_variable('libdir'))],
+  dependencies: [command_dependencies, get_variable('timeline_dep', []), reader_dep, text_dep,
+                 opencl.partial_dependency(compile_args: true), dependency('dl')],
+  install: true)
+
+custom_target(output: 'cltrail.1', command: [cltrail, '--print-manual'], capture: true,
+  install: true, install_dir: get_option('mandir') / 'man1')
+custom_target(output: 'cltrail.bash', command: [cltrail, '--print-completion'], capture: true,
+  install: true, install_dir: get_option('datadir') / 'bash-completion/completions')

@@ -147,6 +147,23 @@ static _Atomic uint64_t *recent_slot(struct block_writer *writer, uint64_t key)
     return &writer->recent[key % RECENT_KEYS];
 }
 
+/* 0 for a block that is written even if it equals another. */
+static uint64_t block_identity(const struct block *block)
+{
+    return block->type == BLOCK_DATA || block->type == BLOCK_NOTE ? block->key + block->type : 0;
+}
+
+static bool is_recent(struct block_writer *writer, const struct block *block)
+{
+    uint64_t identity = block_identity(block);
+    return identity && *recent_slot(writer, identity) == identity;
+}
+
+bool block_writer_holds(struct block_writer *writer, uint64_t key)
+{
+    return is_recent(writer, &(struct block){.type = BLOCK_DATA, .key = key});
+}
+
 static struct codec *borrow_codec(struct block_writer *writer)
 {
     for (size_t i = 0; i < SPARE_CODECS; i++) {
@@ -227,6 +244,9 @@ bool block_writer_add_packed(struct block_writer *writer, struct block block, co
     pthread_mutex_lock(&writer->lock);
     bool written = append(writer, &block, packed);
     if (written) {
+        uint64_t identity = block_identity(&block);
+        if (identity)
+            *recent_slot(writer, identity) = identity;
         writer->entries[writer->entry_count++] = block;
         if (writer->entry_count == INDEX_MAX_ENTRIES)
             write_index(writer);
@@ -244,9 +264,7 @@ uint64_t block_writer_add(struct block_writer *writer, struct block block, const
         return 0;
     block.size = (uint32_t)size;
     block.key = content_key(data, size);
-    bool once = block.type == BLOCK_DATA || block.type == BLOCK_NOTE;
-    uint64_t identity = block.key + block.type;
-    if (once && *recent_slot(writer, identity) == identity)
+    if (is_recent(writer, &block))
         return block.key;
 
     struct codec *codec = borrow_codec(writer);
@@ -257,8 +275,6 @@ uint64_t block_writer_add(struct block_writer *writer, struct block block, const
     const void *packed = codec_pack(codec, &block, data, packing);
     bool written = block_writer_add_packed(writer, block, packed);
     return_codec(writer, codec);
-    if (written && once)
-        *recent_slot(writer, identity) = identity;
     return written ? block.key : 0;
 }
 

@@ -22,6 +22,9 @@ void block_writer_fail(struct block_writer *writer, int error);
 uint64_t block_writer_add(struct block_writer *writer, struct block block, const void *data,
                           size_t size, enum packing packing);
 
+/* Whether a DATA block with that key was written recently. */
+bool block_writer_holds(struct block_writer *writer, uint64_t key);
+
 /* Appends a block whose header is complete. */
 bool block_writer_add_packed(struct block_writer *writer, struct block block, const void *packed);
 

@@ -50,6 +50,19 @@ enum block_type { BLOCK_TYPES(BLOCK_TYPE_ENUM) BLOCK_TYPE_COUNT };
 enum block_codec { BLOCK_CODECS(BLOCK_CODEC_ENUM) CODEC_COUNT };
 enum block_filter { FILTER_NONE, FILTER_PLANES, FILTER_DELTA_PLANES, FILTER_COUNT };
 
+static inline const char *block_type_name(enum block_type type)
+{
+#define BLOCK_NAME(id, name) name,
+    static const char *const names[] = {BLOCK_TYPES(BLOCK_NAME)};
+    return names[type];
+}
+
+static inline const char *block_codec_name(enum block_codec codec)
+{
+    static const char *const names[] = {BLOCK_CODECS(BLOCK_NAME)};
+    return names[codec];
+}
+
 /* A block's header, and its entry in the index. */
 struct block {
     uint32_t magic;

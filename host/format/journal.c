@@ -64,7 +64,7 @@ static struct journal_log *map_journal(struct journal *journal)
         return mapping;
     static const char note[] = "there was no room for a journal, or its file system cannot map "
                                "files, so a crash would have lost the latest launches";
-    block_writer_add(journal->blocks, (struct block){.type = BLOCK_NOTE}, note, sizeof note,
+    block_writer_add(journal->blocks, (struct block){.type = BLOCK_NOTE}, note, strlen(note),
                      PACK_FAST);
     mapping = mmap(NULL, JOURNAL_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return mapping == MAP_FAILED ? NULL : mapping;

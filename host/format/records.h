@@ -8,6 +8,7 @@
 #include "host/format/writer.h"
 
 #define RECORD_MAX_ARGUMENTS 8192
+#define RECORD_MAX_TEXT_BYTES 8192 /* of a note, or of all that describes a device */
 #define RECORD_MAX_COMMAND_WORDS 4096
 
 /* Only the members that the process knows at its start. The decoder allocates `command`. */

@@ -24,7 +24,7 @@ static char **single_path(const char *path)
     return NULL;
 }
 
-char **trace_files_find(const char *path)
+char **trace_files_find(const char *path, int32_t rank)
 {
     struct dirent **entries;
     int count = scandir(path, &entries, is_trace_file, versionsort);
@@ -32,9 +32,14 @@ char **trace_files_find(const char *path)
         return errno == ENOTDIR ? single_path(path) : NULL;
     const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
     char **paths = calloc((size_t)count + 1, sizeof *paths);
-    for (int i = 0; i < count; i++) {
-        if (paths && asprintf(&paths[i], "%s%s%s", path, slash, entries[i]->d_name) < 0) {
-            paths[i] = NULL;
+    char prefix[32] = "";
+    if (rank >= 0)
+        snprintf(prefix, sizeof prefix, RANK_PREFIX_FORMAT, rank);
+    for (int i = 0, found = 0; i < count; i++) {
+        const char *name = entries[i]->d_name;
+        if (paths && !strncmp(name, prefix, strlen(prefix)) &&
+            asprintf(&paths[found++], "%s%s%s", path, slash, name) < 0) {
+            paths[found - 1] = NULL;
             trace_files_free(paths);
             paths = NULL;
         }

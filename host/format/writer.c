@@ -1,6 +1,7 @@
 #include "host/format/writer.h"
 
 #include "host/format/journal.h"
+#include "host/format/trace_files.h"
 #include "host/format/writer_open.h"
 
 #include <errno.h>
@@ -49,7 +50,7 @@ static char *file_path(const char *directory, const struct cltrail_process *proc
 {
     char rank[32] = "", suffix[16] = "", *path;
     if (process->rank >= 0)
-        snprintf(rank, sizeof rank, "rank-%d-", process->rank);
+        snprintf(rank, sizeof rank, RANK_PREFIX_FORMAT, process->rank);
     if (attempt)
         snprintf(suffix, sizeof suffix, "-%d", attempt + 1);
     if (asprintf(&path, "%s/%spid-%u%s" FILE_SUFFIX, directory, rank, process->pid, suffix) < 0)
@@ -111,6 +112,11 @@ struct trace_writer *trace_writer_create(const char *directory, uint64_t run,
     return writer;
 }
 
+struct block_writer *trace_writer_blocks(struct trace_writer *writer)
+{
+    return writer->blocks;
+}
+
 void trace_writer_seal(struct trace_writer *writer)
 {
     if (!writer)
@@ -153,8 +159,8 @@ void trace_write_note(struct trace_writer *writer, const char *text)
     if (!writer)
         return;
     KEEP_ERRNO;
-    block_writer_add(writer->blocks, (struct block){.type = BLOCK_NOTE}, text, strlen(text) + 1,
-                     PACK_FAST);
+    block_writer_add(writer->blocks, (struct block){.type = BLOCK_NOTE}, text,
+                     strnlen(text, RECORD_MAX_TEXT_BYTES), PACK_FAST);
 }
 
 uint64_t trace_write_program(struct trace_writer *writer, struct field program,

@@ -11,4 +11,7 @@ bool make_private_directory(const char *path);
 struct trace_writer *trace_writer_create(const char *directory, uint64_t run,
                                          const struct cltrail_process *process);
 
+/* For copying blocks as they are. */
+struct block_writer *trace_writer_blocks(struct trace_writer *writer);
+
 #endif

@@ -118,6 +118,17 @@ char *text_csv(const char *text)
     return g_string_free(field, FALSE);
 }
 
+char *text_size(uint64_t bytes)
+{
+    if (bytes < 1024)
+        return g_strdup_printf("%d B", (int)bytes);
+    const char *prefix = "KMGTPE";
+    double size = (double)bytes / 1024;
+    for (; size >= 1024; size /= 1024)
+        prefix++;
+    return g_strdup_printf("%.1f %ciB", size, *prefix);
+}
+
 bool text_colour(FILE *out)
 {
     const char *refusal = g_getenv("NO_COLOR");

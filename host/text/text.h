@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <jansson.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 /* A copy, for g_free, that is valid UTF-8 and cannot steer a terminal: tabs become spaces, and
@@ -19,6 +20,9 @@ json_t *text_json(const char *text);
 
 /* A safe CSV field, for g_free: quoted if need be, and never a formula to a spreadsheet. */
 char *text_csv(const char *text);
+
+/* "12 B" or "3.4 MiB", for g_free. */
+char *text_size(uint64_t bytes);
 
 /* Whether `out` is a terminal that wants colour. */
 bool text_colour(FILE *out);
