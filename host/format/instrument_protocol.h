@@ -15,7 +15,7 @@
  *                            `ct_probe(__global char *out)` writes a string of at most
  *                            PROBE_OUTPUT_BYTES. Append that to the profile and ask again.
  *   or       unit            opaque, for the request below
- *            reads-files     present if the unit depends on files; otherwise the request fixes it
+ *            reads-files     one for each file that was read; the request and these fix the unit
  *
  * `cltrail-instrument kernel` instruments one kernel. The request fixes the reply.
  *   request  unit            one, or one for each object of clLinkProgram

@@ -1,0 +1,2 @@
+ir = static_library('ir', 'names.c', 'print.c', 'serialize.c', 'validate.c',
+  include_directories: includes, pic: true, gnu_symbol_visibility: 'hidden')

@@ -3,12 +3,13 @@
 #ifndef CLTRAIL_REPLAY_H
 #define CLTRAIL_REPLAY_H
 
-#include "cltrail/events.h"
+#include "cltrail/launch.h"
+#include "host/ir/program.h"
 
 #define REPLAY_MAX_GROUP_ITEMS 65536
+#define REPLAY_PAGE_SHIFT 18
+#define REPLAY_STEP_LIMIT (UINT64_C(1) << 36) /* instructions for one work-group */
 #define REPLAY_ALL_LANES UINT32_MAX
-
-struct ir_program;
 
 struct replay_argument {
     /* A by-value argument's bytes, or a stored buffer's contents; otherwise null. */
@@ -16,26 +17,21 @@ struct replay_argument {
     uint64_t size; /* of the value or the memory; an SVM pointer's is to its allocation's end */
     bool null;     /* a null pointer */
     uint64_t extent[4]; /* an image's width, height, depth and array size */
-};
-
-struct replay_allocation {
-    uint64_t address, size;
+    /* If not null, a page of `data` may be read only once it is present, or has been fetched. */
+    const _Atomic uint8_t *present;
+    bool (*fetch)(void *context, uint64_t page);
+    void *context;
 };
 
 struct replay_launch {
     uint32_t dimensions;
     uint64_t global_size[3], global_offset[3], local_size[3]; /* unused dimensions: 1, 0 and 1 */
-    bool checked; /* its records come from the checked build */
+    bool checked;        /* its records come from the checked build */
+    uint64_t step_limit; /* 0 for REPLAY_STEP_LIMIT */
     uint32_t argument_count, allocation_count;
     const struct replay_argument *arguments;
-    const struct replay_allocation *allocations;
+    const struct cltrail_allocation *allocations;
 };
-
-/* Decodes and validates. On failure returns null and sets *error to a static string. A program is
- * immutable, so threads may share it. */
-struct ir_program *ir_program_read(const void *data, size_t size, const char **error);
-void ir_program_free(struct ir_program *program);
-const struct cltrail_kernel *ir_program_kernel(const struct ir_program *program);
 
 /* Scratch memory for one thread, for any programs. Null if out of memory. */
 struct replay *replay_new(void);

@@ -53,7 +53,8 @@ extern "C" {
     X(OVERFLOW, "signed overflow")                                                                 \
     X(DIVISION, "division by zero")                                                                \
     X(MUL24, "mul24 or mad24 operand out of range")                                                \
-    X(UNSET, "unset variable")
+    X(UNSET, "unset variable")                                                                     \
+    X(LOAD, "value loaded from out of bounds")
 
 #define CLTRAIL_KIND_ENUM(id, name) CLTRAIL_KIND_##id,
 #define CLTRAIL_SPACE_ENUM(id, name) CLTRAIL_SPACE_##id,
@@ -84,6 +85,7 @@ struct cltrail_site {
     enum cltrail_space space;
     uint32_t size;        /* bytes accessed; an image's number of coordinates; a barrier's fences */
     bool probed;          /* it depends on a value that the device records */
+    bool same_value;      /* a store of a value that is the same for every work-item of a launch */
     const char *function; /* the kernel or helper that holds it */
     const char *text;     /* the expression, macros expanded; a call's callee; a mark's name */
     uint32_t case_count;  /* a switch's labels, without default */
@@ -100,6 +102,7 @@ struct cltrail_object {
 
 /* Straight-line code. A helper has its own blocks for each call of it. */
 struct cltrail_block {
+    uint32_t call; /* which call of a helper it belongs to; 0 for the kernel's own body */
     uint32_t float_operations; /* per execution by one work-item; a multiply-add is two */
     uint32_t place_count;
     const struct cltrail_place *places; /* the statements that start in it */

@@ -1,0 +1,226 @@
+/* Decodes a work-group's record, the counterpart of kernels/coder.cl and kernels/pack.cl. */
+#include "host/replay/machine.h"
+
+struct cursor {
+    struct replay *replay;
+    const uint32_t *at;
+    size_t left;
+};
+
+static const uint32_t *take_words(struct cursor *cursor, size_t count)
+{
+    if (count > cursor->left)
+        replay_stop(cursor->replay, CLTRAIL_REPLAY_DAMAGED);
+    cursor->at += count;
+    cursor->left -= count;
+    return cursor->at - count;
+}
+
+static void read_column(struct cursor *cursor, uint32_t *values, uint32_t count)
+{
+    const uint32_t *head = take_words(cursor, 2);
+    uint32_t width = head[0] & CT_COLUMN_WIDTH_MASK, base = head[1];
+    bool delta = head[0] & CT_COLUMN_DELTA, sparse = head[0] & CT_COLUMN_SPARSE;
+    if (width > 32 || (delta && sparse))
+        replay_stop(cursor->replay, CLTRAIL_REPLAY_DAMAGED);
+    if (delta)
+        values[0] = *take_words(cursor, 1);
+    const uint32_t *map = take_words(cursor, sparse ? (count + 31) / 32 : 0);
+    uint64_t bits = 0, mask = (UINT64_C(1) << width) - 1;
+    uint32_t fill = 0;
+    for (uint32_t i = delta; i < count; i++) {
+        if (sparse && !(map[i / 32] >> i % 32 & 1)) {
+            values[i] = 0;
+            continue;
+        }
+        if (fill < width) {
+            bits |= (uint64_t)*take_words(cursor, 1) << fill;
+            fill += 32;
+        }
+        values[i] = (uint32_t)(bits & mask) + base + (delta ? values[i - 1] : 0);
+        bits >>= width;
+        fill -= width;
+    }
+}
+
+static void open_streams(struct cursor *cursor, const uint32_t *lengths, const uint32_t *rests)
+{
+    struct replay *replay = cursor->replay;
+    replay->streams = arena_take(replay, replay->items * sizeof *replay->streams);
+    const uint32_t *start = NULL;
+    for (uint32_t lane = 0; lane < replay->items; lane++) {
+        uint32_t words = lengths[lane] / 2;
+        bool repeats = lengths[lane] % 2;
+        if (rests[lane] == 0 || (repeats && (lane == 0 || lengths[lane - 1] / 2 != words)))
+            replay_stop(replay, CLTRAIL_REPLAY_DAMAGED);
+        start = repeats ? start : take_words(cursor, words);
+        replay->streams[lane] =
+            (struct lane_stream){.at = start, .end = start + words, .rest = rests[lane]};
+    }
+}
+
+void record_open(struct replay *replay, const uint32_t *record, size_t words)
+{
+    const struct ir_program *program = replay->program;
+    struct cursor cursor = {replay, record, words};
+    if (replay->launch->checked)
+        replay->checksum = *take_words(&cursor, 1);
+    replay->base_count = program->bases[replay->launch->checked];
+    replay->bases = take_words(&cursor, 2 * (size_t)replay->base_count);
+
+    size_t items = replay->items;
+    size_t columns = program->probe_columns + program->has_stream * CT_STREAM_COLUMNS;
+    replay->columns = arena_take(replay, columns * items * sizeof *replay->columns);
+    for (size_t column = 0; column < columns; column++)
+        read_column(&cursor, replay->columns + column * items, replay->items);
+    if (program->has_stream) {
+        const uint32_t *own = replay->columns + program->probe_columns * items;
+        open_streams(&cursor, own + CT_STREAM_WORDS * items, own + CT_STREAM_REST * items);
+    }
+    if (cursor.left)
+        replay_stop(replay, CLTRAIL_REPLAY_DAMAGED);
+}
+
+bool record_consumed(const struct replay *replay, uint32_t lane)
+{
+    uint32_t left = 0;
+    for (size_t column = 0; column < replay->program->probe_columns; column++)
+        left |= replay->columns[column * replay->items + lane];
+    if (!replay->program->has_stream)
+        return !left;
+    const struct lane_stream *stream = &replay->streams[lane];
+    return !left && stream->at == stream->end && stream->rest == 1 && stream->fill == 0;
+}
+
+static void refill(struct replay *replay, struct lane_stream *stream, uint32_t count)
+{
+    if (stream->at < stream->end) {
+        stream->bits |= (uint64_t)*stream->at++ << stream->fill;
+        stream->fill += 32;
+        return;
+    }
+    uint32_t length = 31 - (uint32_t)__builtin_clz(stream->rest);
+    stream->bits |= (uint64_t)(stream->rest ^ 1U << length) << stream->fill;
+    stream->fill += length;
+    stream->rest = 1;
+    if (stream->fill < count)
+        replay_stop(replay, CLTRAIL_REPLAY_MISMATCH);
+}
+
+IR_INLINE uint32_t take_bits(struct replay *replay, struct lane_stream *stream, uint32_t count)
+{
+    if (stream->fill < count)
+        refill(replay, stream, count);
+    uint32_t value = (uint32_t)(stream->bits & ((UINT64_C(1) << count) - 1));
+    stream->bits >>= count;
+    stream->fill -= count;
+    return value;
+}
+
+IR_INLINE uint32_t take_delta(struct replay *replay, struct lane_stream *stream, uint32_t slot)
+{
+    uint32_t length = take_bits(replay, stream, CT_LENGTH_BITS), zigzag = 0;
+    if (length == CT_LENGTH_FULL)
+        zigzag = take_bits(replay, stream, 32);
+    else if (length)
+        zigzag = take_bits(replay, stream, length - 1) | 1U << (length - 1);
+    return stream->history[slot] += zigzag >> 1 ^ (0U - (zigzag & 1));
+}
+
+static void read_columns(struct replay *replay, const struct ir_probe *probe, uint64_t *out)
+{
+    uint32_t *column = replay->columns + (size_t)probe->where * replay->items;
+    const uint16_t *active = replay->active;
+    bool whole = probe->coding == IR_CODING_COLUMN;
+    uint32_t shift = whole ? 0 : probe->shift;
+    uint32_t mask = whole ? UINT32_MAX : UINT32_MAX >> (32 - probe->bits) << shift;
+    for (size_t i = 0, count = replay->count; i < count; i++) {
+        out[i] = (column[active[i]] & mask) >> shift;
+        column[active[i]] &= ~mask;
+    }
+    for (size_t i = 0; probe->bits > 32 && i < replay->count; i++) {
+        out[i] |= (uint64_t)column[replay->items + active[i]] << 32;
+        column[replay->items + active[i]] = 0;
+    }
+}
+
+static void read_counts(struct replay *replay, const struct ir_probe *probe, uint64_t *out)
+{
+    uint32_t *column = replay->columns + (size_t)probe->where * replay->items;
+    const uint16_t *active = replay->active;
+    bool lost = false, last = probe->shift;
+    for (size_t i = 0, count = replay->count; i < count; i++) {
+        uint32_t left = column[active[i]];
+        lost |= left == CT_COUNT_LOST;
+        out[i] = (left != 0) ^ last;
+        column[active[i]] = left - (left != 0);
+    }
+    if (lost)
+        replay_stop(replay, CLTRAIL_REPLAY_INCOMPLETE);
+}
+
+static void read_streams(struct replay *replay, const struct ir_probe *probe, uint64_t *out)
+{
+    struct ir_probe own = *probe;
+    for (size_t i = 0, count = replay->count; i < count; i++) {
+        struct lane_stream *stream = &replay->streams[replay->active[i]];
+        out[i] = own.coding == IR_CODING_BITS ? take_bits(replay, stream, own.bits)
+                                              : take_delta(replay, stream, own.where);
+        if (own.bits > 32)
+            out[i] |= (uint64_t)take_delta(replay, stream, (own.where + 1) % CT_HISTORY) << 32;
+    }
+}
+
+/* Wraps the values to their type, and says whether they are all equal. */
+LANE_LOOPS static bool settle(enum ir_type type, int64_t *lanes, size_t count)
+{
+    int64_t first = ir_wrap(type, (uint64_t)lanes[0]), difference = 0;
+    for (size_t i = 0; i < count; i++) {
+        lanes[i] = ir_wrap(type, (uint64_t)lanes[i]);
+        difference |= lanes[i] ^ first;
+    }
+    return !difference;
+}
+
+void run_probe(struct replay *replay, const struct ir_instruction *in)
+{
+    const struct ir_probe *probe = &replay->program->probes[in->index];
+    struct value *result = &replay->slots[in->slot];
+    if (!replay->has_record)
+        replay_stop(replay, CLTRAIL_REPLAY_INCOMPLETE);
+    int64_t *out = value_start_lanes(replay, result);
+    if (probe->coding == IR_CODING_COUNT)
+        read_counts(replay, probe, (uint64_t *)out);
+    else if (probe->coding < IR_CODING_COUNT)
+        read_columns(replay, probe, (uint64_t *)out);
+    else
+        read_streams(replay, probe, (uint64_t *)out);
+    for (uint32_t i = 0; probe->space != CLTRAIL_SPACE_NONE && i < replay->count; i++)
+        out[i] = resolve_address(replay, probe->space, (uint64_t)out[i]);
+    if (settle(in->type, out, replay->count)) {
+        set_uniform(result, out[0]);
+        result->has_lanes = true;
+    }
+}
+
+LANE_LOOPS static uint32_t sum_terms(const int64_t *values, const uint16_t *lanes, size_t count,
+                                     uint32_t salt)
+{
+    uint32_t sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t scrambled = ct_scramble(values[i], salt);
+        sum += ct_checksum_term(scrambled) * ct_lane_weight(lanes[i]);
+    }
+    return sum;
+}
+
+void run_check(struct replay *replay, const struct ir_instruction *in)
+{
+    const int64_t *values = value_lanes(replay, &replay->slots[in->operands[0]]);
+    if (in->op == IR_CHECK_POINTER) {
+        for (uint32_t i = 0; i < replay->count; i++)
+            replay->scratch[i] = (int64_t)pointer_address(replay, values[i]);
+        values = replay->scratch;
+    }
+    replay->checksum -= sum_terms(values, replay->active, replay->count, in->index);
+}
