@@ -7,10 +7,7 @@
 __constant sampler_t edge = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE |
                             CLK_FILTER_NEAREST;
 
-float4 texel(__read_only image2d_t image, int2 at)
-{
-    return read_imagef(image, edge, at);
-}
+#define texel(image, at) read_imagef(image, edge, at)
 
 __kernel void resample(__write_only image2d_t out, __read_only image2d_t in,
                        __read_only image2d_t warp, sampler_t sampler)

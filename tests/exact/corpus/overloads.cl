@@ -25,5 +25,5 @@ __kernel void overloads(__global int *out, __global const int *table)
 {
     int i = get_global_id(0);
     range bounds = {3, 20};
-    out[i] = pick(table, clamp(i, bounds)) + pick(table, i / 32.0f) + table[clamp(i, 3, 20)];
+    out[i] = pick(table, clamp(i, bounds)) + pick(table, i / 32.0f) + table[min(i, 20)];
 }

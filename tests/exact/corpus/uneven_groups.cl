@@ -1,6 +1,6 @@
 // The last work-group of each dimension is smaller.
-//! needs -cl-std=CL2.0 __opencl_c_device_enqueue
-//! options -cl-std=CL2.0
+//! needs -cl-std=CL3.0 uneven-groups
+//! options -cl-std=CL3.0
 //! buffer table int 256 random 0 255
 //! buffer out int 133
 //! launch uneven global=19,7 local=8,4 out table

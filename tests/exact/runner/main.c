@@ -2,12 +2,13 @@
  *
  * Builds a kernel file and follows the directives in its `//!` comments, in order:
  *
- *     //! needs FEATURE...     an extension, `images`, or `-cl-std=CLx.y`; exits 77 without it
+ *     //! needs FEATURE...     exits 77 unless the device has them
  *     //! options TEXT         build options; before any launch
  *     //! buffer NAME TYPE COUNT [FILL]
  *     //! image NAME int|uint|float W[,H[,D]] [FILL]        four channels
  *     //! launch KERNEL global=X[,Y[,Z]] [local=...] [offset=...] [repeat=N] ARGUMENT...
  *
+ * FEATURE is an extension, an OpenCL C feature, `images`, `uneven-groups` or `-cl-std=CLx.y`.
  * FILL is nothing (zeros), `iota`, `permutation`, `bits` (random ones), `random LOW HIGH` (both
  * included), `ascending LOW HIGH` (from 0, in random steps), or values to repeat, as in `1,2,3`.
  * ARGUMENT is a NAME, `null`, `local:BYTES`, `sampler:nearest`, `sampler:linear`, or TYPE:VALUES,
@@ -44,6 +45,12 @@ static const char *after(const char *word, const char *prefix)
     return strncmp(word, prefix, strlen(prefix)) ? NULL : word + strlen(prefix);
 }
 
+static bool device_flag(cl_device_id device, cl_device_info name)
+{
+    cl_bool flag;
+    return clGetDeviceInfo(device, name, sizeof flag, &flag, NULL) == CL_SUCCESS && flag;
+}
+
 static bool device_has(cl_device_id device, const char *feature)
 {
     char text[MAX_TEXT] = "";
@@ -55,11 +62,10 @@ static bool device_has(cl_device_id device, const char *feature)
                               sizeof text, text, NULL));
         return strncmp(strpbrk(text, "0123456789"), standard, strlen(standard)) >= 0;
     }
-    if (!strcmp(feature, "images")) {
-        cl_bool images;
-        CHECK(clGetDeviceInfo(device, CL_DEVICE_IMAGE_SUPPORT, sizeof images, &images, NULL));
-        return images;
-    }
+    if (!strcmp(feature, "images"))
+        return device_flag(device, CL_DEVICE_IMAGE_SUPPORT);
+    if (!strcmp(feature, "uneven-groups"))
+        return device_flag(device, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT);
     size_t size;
     cl_device_info list =
         after(feature, "__opencl_c_") ? CL_DEVICE_OPENCL_C_FEATURES : CL_DEVICE_EXTENSIONS;
