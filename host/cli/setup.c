@@ -126,12 +126,15 @@ static char *listable_path(const char *path, const char *separators)
 {
     if (!strpbrk(path, separators))
         return g_strdup(path);
-    g_autofree char *directory = g_path_get_dirname(path);
-    g_autofree char *name = g_path_get_basename(path);
-    int descriptor = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    /* By its directory where that will do, since the layer looks for the instrumenter there. */
+    const char *name = strrchr(path, '/');
+    if (strpbrk(name, separators))
+        name += strlen(name);
+    g_autofree char *opened = g_strndup(path, (size_t)(name - path));
+    int descriptor = open(opened, O_PATH | O_CLOEXEC);
     if (descriptor < 0)
-        cli_fail("cannot open %s: %s", directory, g_strerror(errno));
-    return g_strdup_printf("/proc/%d/fd/%d/%s", getpid(), descriptor, name);
+        cli_fail("cannot open %s: %s", opened, g_strerror(errno));
+    return g_strdup_printf("/proc/%d/fd/%d%s", getpid(), descriptor, name);
 }
 
 static void add_layer(void)

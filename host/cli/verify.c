@@ -6,7 +6,8 @@ enum {
     GROUPS_PER_TURN = 32,
     SAMPLED_GROUPS = 64, /* of a launch, spread over it */
     SAMPLED_LAUNCHES = 2000,
-    SAMPLED_STEPS = 1 << 22, /* batches of events, for all sampled launches together */
+    SAMPLED_BATCHES = 1 << 22,     /* for all sampled launches together */
+    SAMPLED_GROUP_STEPS = 1 << 25, /* instructions */
 };
 
 /* Threads take turns at drawing work-groups from the current launch. */
@@ -14,7 +15,7 @@ struct verification {
     struct cltrail_trace *trace;
     const struct tally *tally;
     bool everything;
-    int64_t steps_per_launch;
+    int64_t batches_per_launch;
 
     GMutex lock;
     guint next_launch;
@@ -26,7 +27,7 @@ struct verification {
 struct shared_launch {
     const struct cltrail_launch *launch;
     bool sampled;
-    _Atomic int64_t steps_left;
+    _Atomic int64_t batches_left;
 };
 
 struct turn {
@@ -52,7 +53,7 @@ static bool open_next_launch(struct verification *job)
         cli_launch(job->trace, g_array_index(job->tally->checked, uint64_t, job->next_launch++));
     shared->sampled =
         !job->everything && !cltrail_process(job->trace, shared->launch->process)->verify;
-    shared->steps_left = job->steps_per_launch;
+    shared->batches_left = job->batches_per_launch;
     bool skipped = shared->sampled && ++job->sampled_launches > SAMPLED_LAUNCHES;
     job->next_group = skipped ? CLTRAIL_NO_GROUP : cltrail_next_checksummed(shared->launch, 0);
     return true;
@@ -85,11 +86,11 @@ static bool take_turn(struct verification *job, struct turn *turn)
     return true;
 }
 
-static bool spend_step(void *context, const struct cltrail_batch *batch)
+static bool spend_batch(void *context, const struct cltrail_batch *batch)
 {
     (void)batch;
-    int64_t *steps_left = context;
-    return --*steps_left > 0;
+    int64_t *batches_left = context;
+    return --*batches_left > 0;
 }
 
 static void *verify_turns(void *data)
@@ -99,11 +100,15 @@ static void *verify_turns(void *data)
         cli_fail("out of memory");
     for (struct turn turn; take_turn(data, &turn);) {
         struct shared_launch *shared = turn.shared;
-        for (size_t i = 0; i < turn.count && shared->steps_left > 0; i++) {
-            int64_t granted = shared->steps_left, left = granted;
-            struct cltrail_visitor visitor = {&left, .batch = shared->sampled ? spend_step : NULL};
-            cltrail_replay(replayer, shared->launch, turn.groups[i], CLTRAIL_ALL_LANES, &visitor);
-            shared->steps_left -= granted - left;
+        cltrail_replayer_limit(replayer, shared->sampled ? SAMPLED_GROUP_STEPS : 0);
+        for (size_t i = 0; i < turn.count && shared->batches_left > 0; i++) {
+            int64_t granted = shared->batches_left, left = granted;
+            struct cltrail_visitor visitor = {&left, .batch = shared->sampled ? spend_batch : NULL};
+            if (cltrail_replay(replayer, shared->launch, turn.groups[i], CLTRAIL_ALL_LANES,
+                               &visitor) == CLTRAIL_REPLAY_TOO_LONG &&
+                shared->sampled)
+                left = 0;
+            shared->batches_left -= granted - left;
         }
         g_atomic_rc_box_release_full(shared, close_shared);
     }
@@ -119,7 +124,7 @@ void verify_trace(struct cltrail_trace *trace, const struct tally *tally, bool e
         .trace = trace,
         .tally = tally,
         .everything = everything,
-        .steps_per_launch = SAMPLED_STEPS / MIN(tally->checked->len, SAMPLED_LAUNCHES),
+        .batches_per_launch = SAMPLED_BATCHES / MIN(tally->checked->len, SAMPLED_LAUNCHES),
     };
     g_mutex_init(&job.lock);
     g_autoptr(GPtrArray) threads = g_ptr_array_new();

@@ -284,7 +284,9 @@ void block_writer_seal(struct block_writer *writer, bool complete, uint64_t laun
     if (writer->size != writer->sealed_size) {
         write_index(writer);
         struct block end = {.type = BLOCK_END, .first = writer->last_index, .count = complete};
-        append(writer, &end, NULL);
+        /* What follows overwrites it, so that no cut file ends as a whole one does. */
+        if (append(writer, &end, NULL))
+            writer->size = end.offset;
         writer->sealed_size = writer->size;
     }
     if (writer->error) {

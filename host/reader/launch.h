@@ -20,8 +20,8 @@ struct span {
 struct launch {
     struct cltrail_launch public;
     struct process *process;
-    const struct program_contents *program; /* null if untraced */
-    struct stored *stored;                  /* by argument; no chunks where there is no copy */
+    struct program_contents *program; /* null if untraced */
+    struct stored *stored;            /* by argument; no chunks where there is no copy */
     bool lacks_stored;
     struct bytes runs, spans; /* arrays of the above; spans are in order and do not overlap */
     char *reason, *remedy;    /* from its outcome */

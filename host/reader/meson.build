@@ -2,7 +2,6 @@ reader_sources = files(
   'channels.c', 'extract.c', 'groups.c', 'images.c', 'launch.c', 'logs.c', 'process.c',
   'program.c', 'record_cache.c', 'replayer.c', 'trace.c')
 
-replay_dep = get_variable('replay_dep', disabler()) # TEMPORARY
 # The commands link statically, since they also use what the installed library keeps to itself.
 reader_library = static_library('cltrail-reader', reader_sources,
   dependencies: [format_dep, replay_dep], pic: true)

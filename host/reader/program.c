@@ -90,7 +90,7 @@ static void read_ir(struct program_contents *contents)
                process->file.path, error);
 }
 
-const struct program_contents *program_find(struct process *process, uint64_t key)
+struct program_contents *program_find(struct process *process, uint64_t key)
 {
     struct cltrail_trace *trace = process->trace;
     struct program *program;

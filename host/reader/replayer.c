@@ -21,6 +21,7 @@ struct binding {
 struct cltrail_replayer {
     struct replay *replay;
     struct record_cache records;
+    uint64_t step_limit;
 
     /* The launch last replayed. It may have been closed since, so nothing of it is kept. */
     const struct process *process;
@@ -39,6 +40,11 @@ struct cltrail_replayer *cltrail_replayer_new(void)
     }
     free(replayer);
     return NULL;
+}
+
+void cltrail_replayer_limit(struct cltrail_replayer *replayer, uint64_t steps)
+{
+    replayer->step_limit = steps;
 }
 
 static void unbind(struct cltrail_replayer *replayer)
@@ -157,6 +163,9 @@ enum cltrail_replay_result cltrail_replay(struct cltrail_replayer *replayer,
         (lane != CLTRAIL_ALL_LANES && lane >= cltrail_group(launch, group).items))
         return CLTRAIL_REPLAY_INCOMPLETE;
 
+    if (whole->program->endless)
+        return report(whole, group, CLTRAIL_REPLAY_TOO_LONG);
+
     const struct span *span = launch_next_span(whole, group);
     const uint32_t *record = NULL;
     size_t words = 0;
@@ -170,6 +179,7 @@ enum cltrail_replay_result cltrail_replay(struct cltrail_replayer *replayer,
     struct replay_launch given = {
         .dimensions = geometry->dimensions,
         .checked = launch->flags & CLTRAIL_LAUNCH_CHECKED,
+        .step_limit = replayer->step_limit,
         .argument_count = launch->argument_count,
         .allocation_count = launch->allocation_count,
         .arguments = prepare_arguments(replayer, whole),
@@ -181,7 +191,12 @@ enum cltrail_replay_result cltrail_replay(struct cltrail_replayer *replayer,
     memcpy(given.global_offset, geometry->global_offset, sizeof given.global_offset);
     memcpy(given.local_size, geometry->local_size, sizeof given.local_size);
     static const struct cltrail_visitor no_visitor;
-    return report(whole, group,
-                  replay_group(replayer->replay, whole->program->ir, &given, group, lane, record,
-                               words, visitor ? visitor : &no_visitor));
+    enum cltrail_replay_result result =
+        replay_group(replayer->replay, whole->program->ir, &given, group, lane, record, words,
+                     visitor ? visitor : &no_visitor);
+    if (result == CLTRAIL_REPLAY_TOO_LONG && replayer->step_limit)
+        return result;
+    if (result == CLTRAIL_REPLAY_TOO_LONG)
+        whole->program->endless = true;
+    return report(whole, group, result);
 }

@@ -117,13 +117,14 @@ struct program_contents {
     struct ir_program *ir;
     uint64_t key, ir_key;
     uint64_t ignored_arguments; /* by bit: values on which no event depends */
-    struct process *process; /* one whose file holds it */
+    _Atomic bool endless;       /* a replay ran into the limit of steps, so none is tried again */
+    struct process *process;    /* one whose file holds it */
     size_t source_count;
     struct program_source *sources;
 };
 
 /* Under the trace's lock. Null if it cannot be read, which has been reported. */
-const struct program_contents *program_find(struct process *process, uint64_t key);
+struct program_contents *program_find(struct process *process, uint64_t key);
 void programs_free(struct cltrail_trace *trace);
 
 #endif

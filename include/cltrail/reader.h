@@ -112,6 +112,10 @@ bool cltrail_find_item(const struct cltrail_launch *launch, uint64_t item, uint6
 struct cltrail_replayer *cltrail_replayer_new(void);
 void cltrail_replayer_free(struct cltrail_replayer *replayer); /* before closing its traces */
 
+/* Ends each replay with CLTRAIL_REPLAY_TOO_LONG, and no warning, after that many instructions of
+ * the replay program. 0 restores the usual limit. */
+void cltrail_replayer_limit(struct cltrail_replayer *replayer, uint64_t steps);
+
 /* Replays a work-group, or one lane of it, and compares a whole group with its checksum if it has
  * one. A group that is not available replays up to the first value that it lacks. Cheapest with
  * neighbouring groups on the same replayer. */

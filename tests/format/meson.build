@@ -7,3 +7,5 @@ foreach name : ['options', 'round_trip', 'survival']
   test(name, executable(name + '_test', name + '_test.c', link_with: fixture,
     dependencies: [sample_dep, text_dep, cmocka]), suite: 'format', timeout: 120)
 endforeach
+
+subdir('fuzz')

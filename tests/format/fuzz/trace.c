@@ -1,0 +1,94 @@
+/* A libFuzzer target that reads its input as a trace file and prints every event. That takes in the
+ * container, the logs, the replay program's validator and interpreter, and the decoder of what the
+ * device recorded. */
+#include "host/cli/describe.h"
+#include "host/cli/rows.h"
+#include "host/reader/inspect.h"
+#include "tests/format/fuzz/reseal.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* A short input can describe endless work, so only some of it is done. */
+enum { LAUNCHES = 8, STEPS = 3000, EVENTS = 5000 };
+
+struct visit {
+    struct rows *rows;
+    const struct cltrail_kernel *kernel;
+    uint32_t items;
+    uint64_t events;
+};
+
+/* What analyses rely on. */
+static bool check_batch(void *context, const struct cltrail_batch *batch)
+{
+    struct visit *visit = context;
+    g_assert(batch->site < visit->kernel->site_count && batch->count <= visit->items);
+    for (uint32_t i = 0; i < batch->count; i++)
+        g_assert(batch->lanes[i] < visit->items && (!i || batch->lanes[i - 1] < batch->lanes[i]));
+    return (visit->events += batch->count) < EVENTS;
+}
+
+static bool print_batch(void *context, const struct cltrail_batch *batch)
+{
+    return check_batch(context, batch) && rows_print_batch(((struct visit *)context)->rows, batch);
+}
+
+static bool check_undefined(void *context, const struct cltrail_undefined *undefined)
+{
+    const struct visit *visit = context;
+    g_assert(undefined->site < visit->kernel->site_count && undefined->lane < visit->items);
+    return *cltrail_fault_name(undefined->fault) && undefined->origin.file;
+}
+
+static void replay_some(struct cltrail_replayer *replayer, struct rows *rows,
+                        const struct cltrail_launch *launch)
+{
+    g_autofree uint64_t *block_counts = g_new0(uint64_t, launch->kernel->block_count);
+    rows_start_launch(rows, launch);
+    const uint64_t groups[] = {cltrail_next_available(launch, 0), launch->groups - 1, 1};
+    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
+        struct visit visit = {rows, launch->kernel, cltrail_group(launch, groups[i]).items, 0};
+        rows_start_group(rows, groups[i]);
+        cltrail_replay(replayer, launch, groups[i], i < 2 ? CLTRAIL_ALL_LANES : 0,
+                       &(struct cltrail_visitor){&visit, i ? check_batch : print_batch, check_batch,
+                                                 check_undefined, block_counts});
+    }
+}
+
+static void read_trace(struct cltrail_trace *trace, bool csv)
+{
+    trace_check_blocks(trace, 1 << 20);
+    struct cltrail_replayer *replayer = cltrail_replayer_new();
+    cltrail_replayer_limit(replayer, STEPS);
+    struct rows *rows = rows_new(csv, ROWS_ALL_SITES);
+    for (uint64_t number = 0; number < MIN(cltrail_launch_count(trace), LAUNCHES); number++) {
+        const struct cltrail_launch *launch = cltrail_launch_open(trace, number);
+        describe_launch(stdout, "", launch);
+        g_assert(cltrail_launch_weight(launch) > 0);
+        if (launch->kernel) {
+            puts(cltrail_source_line(launch->kernel, launch->kernel->place));
+            replay_some(replayer, rows, launch);
+        }
+        cltrail_launch_close(launch);
+    }
+    rows_free(rows);
+    cltrail_replayer_free(replayer);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autofree uint8_t *file = g_memdup2(data, size);
+    reseal(file, size);
+    int descriptor = memfd_create("trace", 0);
+    g_assert(write(descriptor, file, size) == (ssize_t)size);
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", descriptor);
+    struct cltrail_trace *trace = cltrail_open(path, NULL, NULL);
+    if (trace)
+        read_trace(trace, size % 2);
+    cltrail_close(trace);
+    close(descriptor);
+    return 0;
+}
