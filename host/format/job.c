@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* MPI's own come first: ranks that mpirun starts inherit Slurm's number for their daemon. */
 static const char *const rank_variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",
@@ -43,5 +44,7 @@ uint64_t job_id(void)
 uint64_t job_run(void)
 {
     const char *text = getenv(RUN_VARIABLE);
-    return text && *text ? strtoull(text, NULL, 16) : job_id();
+    if (text && *text)
+        return strtoull(text, NULL, 16);
+    return job_id() ? job_id() : (uint64_t)getpgrp();
 }

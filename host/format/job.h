@@ -13,7 +13,8 @@ int32_t job_rank(void);
 /* A number that all ranks of a parallel job share; 0 outside one. */
 uint64_t job_id(void);
 
-/* What `record` set, or else job_id. */
+/* What `record` set, or else job_id, or else the process group: a shell makes one for each command
+ * typed at it. */
 uint64_t job_run(void);
 
 #endif

@@ -177,10 +177,10 @@ static void report_state(struct process *process)
         trace_warn(trace, WARN_DAMAGE,
                    "%s" JOURNAL_SUFFIX " is damaged: the last launches are lost", file->path);
     if (file->header.write_error)
-        trace_warn(trace, WARN_ENDING, "%s is incomplete: writing it failed (%s)", file->path,
+        trace_warn(trace, WARN_STATE, "%s is incomplete: writing it failed (%s)", file->path,
                    strerror(file->header.write_error));
     else if (!file->complete)
-        trace_warn(trace, WARN_ENDING, "%s %s", file->path,
+        trace_warn(trace, WARN_STATE, "%s %s", file->path,
                    file->being_written
                        ? "is still being written"
                        : "was not closed: its process crashed or was killed, or the file was cut");

@@ -75,6 +75,23 @@ static void add_processes(struct cltrail_trace *trace, const char *path, int32_t
     trace_files_free(paths);
 }
 
+/* Only `record` moves an earlier run out of the way. */
+static void warn_of_mixed_runs(struct cltrail_trace *trace, const char *path)
+{
+    uint64_t run = 0; /* as in a file whose header is damaged */
+    for (uint32_t i = 0; i < trace->process_count; i++) {
+        uint64_t own = trace->processes[i].file.header.run;
+        if (run && own && own != run) {
+            trace_warn(
+                trace, WARN_STATE,
+                "%s seems to hold more than one run; name one of its files to read that alone",
+                path);
+            return;
+        }
+        run = own ? own : run;
+    }
+}
+
 struct cltrail_trace *trace_open_rank(const char *path, int32_t rank, cltrail_warn *warn,
                                       void *context)
 {
@@ -93,6 +110,7 @@ struct cltrail_trace *trace_open_rank(const char *path, int32_t rank, cltrail_wa
         cltrail_close(trace);
         return NULL;
     }
+    warn_of_mixed_runs(trace, path);
     qsort(trace->processes, trace->process_count, sizeof *trace->processes, compare_processes);
     for (uint32_t i = 0; i < trace->process_count; i++) {
         trace->processes[i].public.first_launch = trace->launch_count;

@@ -48,7 +48,7 @@ struct process {
     uint64_t *highest_so_far, *lowest_from_here;
 };
 
-enum warning { WARN_DAMAGE, WARN_MISMATCH, WARN_REPLAY, WARN_ENDING, WARNING_COUNT };
+enum warning { WARN_DAMAGE, WARN_MISMATCH, WARN_REPLAY, WARN_STATE, WARNING_COUNT };
 
 struct cltrail_trace {
     struct process *processes;
