@@ -159,7 +159,7 @@ enum cltrail_replay_result cltrail_replay(struct cltrail_replayer *replayer,
                                           uint32_t lane, const struct cltrail_visitor *visitor)
 {
     const struct launch *whole = launch_of(launch);
-    if (!launch->kernel || group >= launch->groups || launch->status == CLTRAIL_STATUS_FAILED ||
+    if (!launch->kernel || group >= launch->groups || launch->refused ||
         (lane != CLTRAIL_ALL_LANES && lane >= cltrail_group(launch, group).items))
         return CLTRAIL_REPLAY_INCOMPLETE;
 

@@ -117,8 +117,8 @@ void cltrail_replayer_free(struct cltrail_replayer *replayer); /* before closing
 void cltrail_replayer_limit(struct cltrail_replayer *replayer, uint64_t steps);
 
 /* Replays a work-group, or one lane of it, and compares a whole group with its checksum if it has
- * one. A group that is not available replays up to the first value that it lacks. Cheapest with
- * neighbouring groups on the same replayer. */
+ * one. A group that is not available replays up to the first value that it lacks, even in a failed
+ * launch. Cheapest with neighbouring groups on the same replayer. */
 enum cltrail_replay_result cltrail_replay(struct cltrail_replayer *replayer,
                                           const struct cltrail_launch *launch, uint64_t group,
                                           uint32_t lane, const struct cltrail_visitor *visitor);
