@@ -1,5 +1,6 @@
 executable('run-kernel', 'runner/main.c', 'runner/memory.c', 'runner/values.c',
   dependencies: [app_dep, libm])
+executable('list-forms', 'list_forms.c', dependencies: libcltrail_dep)
 
 # Oclgrind's plugin interface is C++, and exposes the LLVM that Oclgrind was built with.
 oclgrind_llvm = find_program('llvm-config-14', required: false)
