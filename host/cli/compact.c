@@ -43,7 +43,7 @@ static void repack(void *data, void *unused)
     (void)unused;
     struct task *task = data;
     struct codec codec = {0};
-    g_autofree void *contents = g_malloc(task->block.size + (size_t)1);
+    void *contents = g_malloc(task->block.size + (size_t)1);
     if (task->block.type == BLOCK_STORED ||
         block_file_read(task->file, &task->block, &codec, contents)) {
         struct block better = task->block;
@@ -57,6 +57,7 @@ static void repack(void *data, void *unused)
             g_clear_pointer(&task->packed, g_free);
         }
     }
+    g_free(contents);
     codec_release(&codec);
 }
 

@@ -71,16 +71,19 @@ static bool check_instrumenter(void)
 
 static bool check_loader(void)
 {
-    static const char fix[] = "install ocl-icd 2.3 or later (Debian: ocl-icd-libopencl1)";
-    g_autofree char *usual = setup_usual_loader(NULL);
+    static const char fix[] = "install ocl-icd 2.3 or later (Debian: ocl-icd-libopencl1), and "
+                              "put it first in LD_LIBRARY_PATH";
+    g_autofree char *usual = setup_usual_loader();
     if (!usual)
         return show("loader", LOADER_NAME " is not found", fix);
-    if (setup_loads_layers(usual))
+    enum loader_kind kind = loader_kind(usual);
+    if (kind == LOADER_LOADS_LAYERS)
         return show("loader", usual, NULL);
-    g_autofree char *capable = setup_capable_loader();
+    g_autofree char *capable = kind == LOADER_IGNORES_LAYERS ? setup_capable_loader() : NULL;
     g_autofree char *text =
-        capable ? g_strdup_printf("%s ignores layers, so `record` puts %s in front", usual, capable)
-                : g_strdup_printf("%s ignores layers", usual);
+        capable
+            ? g_strdup_printf("%s ignores layers, so `record` puts %s in its place", usual, capable)
+            : g_strdup_printf("%s ignores layers", usual);
     return show("loader", text, capable ? NULL : fix);
 }
 

@@ -1,7 +1,8 @@
 # In the order of `cltrail --help`.
 commands = ['record', 'info', 'dump'] + commands + ['compact', 'doctor']
 
-cli_sources = files('cli.c', 'describe.c', 'help.c', 'main.c', 'output_directory.c', 'rows.c',
+cli_sources = files('cli.c', 'describe.c', 'help.c', 'loaders.c', 'main.c',
+  'output_directory.c', 'rows.c',
   'self_test.c', 'setup.c', 'tally.c', 'verify.c')
 command_list = []
 foreach command : commands
@@ -26,6 +27,11 @@ cltrail = executable('cltrail', cli_sources,
   dependencies: [command_dependencies, get_variable('timeline_dep', []), reader_dep, text_dep,
                  opencl.partial_dependency(compile_args: true), dependency('dl')],
   install: true)
+
+# It is loaded into every recorded process, in a namespace where no sanitizer's runtime can go.
+shared_module('cltrail-audit', 'audit.c', 'loaders.c', include_directories: includes,
+  gnu_symbol_visibility: 'hidden', override_options: ['b_sanitize=none', 'b_coverage=false'],
+  install: true, install_dir: private_dir)
 
 custom_target(output: 'cltrail.1', command: [cltrail, '--print-manual'], capture: true,
   install: true, install_dir: get_option('mandir') / 'man1')

@@ -18,7 +18,7 @@ enum { MAX_SUMMARY_LINES = 8, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 }; /* 
 
 #define NO_CALLS                                                                                   \
     "the program made no OpenCL call through the layer. If it does use OpenCL, run "               \
-    "`cltrail doctor`, or try --loader"
+    "`cltrail doctor`"
 
 /* Programs that build from cached binaries show the layer no source. */
 static const char *const cache_switches[][2] = {
@@ -40,7 +40,6 @@ static gboolean set_variable(const char *flag, const char *value, void *data, GE
     return TRUE;
 }
 
-static char *loader;
 static gboolean quiet;
 
 #define OPTION_ENTRY(member, flag, variable, value_name, help)                                     \
@@ -53,8 +52,7 @@ static gboolean quiet;
      value_name},
 
 static const GOptionEntry entries[] = {
-    OPTIONS(OPTION_ENTRY) /* and those that the layer need not know: */
-    {"loader", 0, 0, G_OPTION_ARG_FILENAME, &loader, "put this ICD loader in front", "FILE"},
+    OPTIONS(OPTION_ENTRY) /* and one that the layer need not know: */
     {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "print no summary", NULL},
     {0},
 };
@@ -72,11 +70,12 @@ const struct command_help help_record = {
     .runs_command = true,
 };
 
-static char *find_program(const char *name)
+/* Before anything else, so that a slip of the keyboard does not move the last trace aside. */
+static void require_program(const char *name)
 {
-    char *path = g_find_program_in_path(name);
+    g_autofree char *path = g_find_program_in_path(name);
     if (path)
-        return path;
+        return;
     bool exists = strchr(name, '/') && g_file_test(name, G_FILE_TEST_EXISTS);
     cli_warn("cannot run %s: %s", name, exists ? "it is not an executable file" : "not found");
     exit(exists ? EXIT_CANNOT_RUN : EXIT_NOT_FOUND);
@@ -207,8 +206,8 @@ int command_record(int argc, char **argv)
     char error[512];
     if (!options_from_environment(&options, error, sizeof error))
         cli_fail("%s", error);
-    g_autofree char *program = find_program(argv[1]);
-    setup_environment(program, loader);
+    require_program(argv[1]);
+    setup_environment();
     for (size_t i = 0; i < G_N_ELEMENTS(cache_switches) && !options.api_only; i++)
         g_setenv(cache_switches[i][0], cache_switches[i][1], TRUE);
 

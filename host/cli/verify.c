@@ -70,9 +70,8 @@ static uint64_t group_after(const struct shared_launch *shared, uint64_t group)
     return cltrail_next_checksummed(launch, next);
 }
 
-static bool take_turn(struct verification *job, struct turn *turn)
+static bool draw_groups(struct verification *job, struct turn *turn)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&job->lock);
     while (!job->current || job->next_group == CLTRAIL_NO_GROUP)
         if (!open_next_launch(job))
             return false;
@@ -84,6 +83,14 @@ static bool take_turn(struct verification *job, struct turn *turn)
     job->groups_drawn += turn->count;
     cli_progress("verifying", job->groups_drawn, job->tally->groups_checksummed);
     return true;
+}
+
+static bool take_turn(struct verification *job, struct turn *turn)
+{
+    g_mutex_lock(&job->lock);
+    bool drawn = draw_groups(job, turn);
+    g_mutex_unlock(&job->lock);
+    return drawn;
 }
 
 static bool spend_batch(void *context, const struct cltrail_batch *batch)

@@ -9,7 +9,7 @@
 struct trace_writer *extract_process(struct cltrail_trace *trace, uint32_t process,
                                      const char *directory)
 {
-    struct cltrail_process copy = trace->processes[process].public;
+    struct cltrail_process copy = trace->processes[process].info;
     copy.extracted = true;
     /* A run of its own, so that `record` never takes it for a part of the original's. */
     uint64_t run = ~trace->processes[process].file.header.run;
@@ -79,7 +79,7 @@ uint64_t extract_launch(struct trace_writer *writer, const struct cltrail_launch
                         double weight)
 {
     const struct launch *whole = launch_of(launch);
-    const struct cltrail_process *owner = &whole->process->public;
+    const struct cltrail_process *owner = &whole->process->info;
     struct block_writer *out = trace_writer_blocks(writer);
     if (whole->program)
         copy_program(out, whole->program);

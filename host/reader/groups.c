@@ -95,11 +95,11 @@ bool launch_add_run(struct launch *launch, struct log_entry entry)
     for (uint64_t end = 0; cursor_left(&in);) {
         struct span span = {.run = (uint32_t)(launch->runs.size / sizeof place),
                             .index = place.groups};
-        span.first = end + get_bounded(&in, launch->public.groups - end);
+        span.first = end + get_bounded(&in, launch->info.groups - end);
         span.count = (uint32_t)get_bounded(&in, place.size / MIN_RECORD_BYTES - place.groups);
         end = span.first + span.count;
         place.groups += span.count;
-        if (!span.count || end > launch->public.groups || launch_span_count(launch) == MAX_SPANS)
+        if (!span.count || end > launch->info.groups || launch_span_count(launch) == MAX_SPANS)
             cursor_fail(&in);
         put_raw(&launch->spans, &span, sizeof span);
     }
@@ -146,14 +146,14 @@ void launch_order_spans(struct launch *launch)
     }
     launch->spans.size = kept * sizeof *spans;
 
-    struct cltrail_launch *public = &launch->public;
+    struct cltrail_launch *info = &launch->info;
     const struct run_place *runs = (const struct run_place *)launch->runs.data;
     for (size_t i = 0; i < launch->runs.size / sizeof *runs; i++)
-    public->recorded_bytes += runs[i].size - runs[i].groups * sizeof(uint32_t);
-    if (!public->kernel || public->status == CLTRAIL_STATUS_FAILED || launch->lacks_stored)
+        info->recorded_bytes += runs[i].size - runs[i].groups * sizeof(uint32_t);
+    if (!info->kernel || info->status == CLTRAIL_STATUS_FAILED || launch->lacks_stored)
         return;
-    public->groups_available = derives_everything(public) ? public->groups : recorded;
-    public->groups_checksummed = public->flags & CLTRAIL_LAUNCH_CHECKED ? recorded : 0;
+    info->groups_available = derives_everything(info) ? info->groups : recorded;
+    info->groups_checksummed = info->flags & CLTRAIL_LAUNCH_CHECKED ? recorded : 0;
 }
 
 const struct span *launch_next_span(const struct launch *launch, uint64_t group)

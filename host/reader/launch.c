@@ -7,8 +7,7 @@ static struct process *find_process(struct cltrail_trace *trace, uint64_t number
 {
     size_t at;
     FIRST_WHERE(at, trace->process_count,
-                trace->processes[at].public.first_launch +
-                        trace->processes[at].public.launch_count >
+                trace->processes[at].info.first_launch + trace->processes[at].info.launch_count >
                     number);
     return at < trace->process_count ? &trace->processes[at] : NULL;
 }
@@ -17,7 +16,7 @@ static struct launch *lost_launch(void)
 {
     struct launch *launch = calloc(1, sizeof *launch);
     if (launch)
-        launch->public = (struct cltrail_launch){
+        launch->info = (struct cltrail_launch){
             .device = &unknown_device,
             .name = "(unknown)",
             .reason = "its record is in a damaged part of the trace",
@@ -34,23 +33,23 @@ static bool read_allocations(struct launch *launch, uint64_t key)
     size_t count = block ? block->size / sizeof(struct cltrail_allocation) : 0;
     if (count > MAX_ALLOCATIONS)
         process_report_block(process, block);
-    launch->public.allocations = process_read(process, block, &process->trace->codec);
-    launch->public.allocation_count = launch->public.allocations ? (uint32_t)count : 0;
-    return launch->public.allocations;
+    launch->info.allocations = process_read(process, block, &process->trace->codec);
+    launch->info.allocation_count = launch->info.allocations ? (uint32_t)count : 0;
+    return launch->info.allocations;
 }
 
 static void set_untraced(struct launch *launch, const char *reason, const char *remedy)
 {
     launch->program = NULL;
-    launch->public.kernel = NULL;
-    launch->public.reason = reason;
-    launch->public.remedy = remedy;
+    launch->info.kernel = NULL;
+    launch->info.reason = reason;
+    launch->info.remedy = remedy;
 }
 
 static void find_program(struct launch *launch, const struct trace_launch *record,
                          uint64_t allocations)
 {
-    bool replayable = launch_count_groups(&launch->public);
+    bool replayable = launch_count_groups(&launch->info);
     if (!record->program)
         return;
     launch->program = program_find(launch->process, record->program);
@@ -59,7 +58,7 @@ static void find_program(struct launch *launch, const struct trace_launch *recor
     else if (!replayable)
         set_untraced(launch, "its sizes are invalid, or past the limits of a replay", "");
     else
-        launch->public.kernel = &launch->program->kernel;
+        launch->info.kernel = &launch->program->kernel;
 }
 
 /* One allocation holds the launch, its arrays, and the copy of its entry that they point into. */
@@ -92,8 +91,8 @@ static struct launch *decode_launch(struct process *process, struct cursor body)
         free(launch);
         return NULL;
     }
-    const struct cltrail_process *owner = &process->public;
-    launch->public = (struct cltrail_launch){
+    const struct cltrail_process *owner = &process->info;
+    launch->info = (struct cltrail_launch){
         .queue = record.queue,
         .device =
             record.device < owner->device_count ? &owner->devices[record.device] : &unknown_device,
@@ -115,22 +114,22 @@ static bool take_outcome(struct launch *launch, struct log_entry entry)
     get_outcome(&entry.body, entry.launch, &outcome);
     if (entry.body.failed)
         return false;
-    struct cltrail_launch *public = &launch->public;
-    const struct cltrail_process *owner = &launch->process->public;
-    public->status = outcome.refused ? CLTRAIL_STATUS_FAILED : outcome.status;
-    public->error = outcome.error;
-    public->refused = outcome.refused;
-    public->repeats = outcome.weight;
+    struct cltrail_launch *info = &launch->info;
+    const struct cltrail_process *owner = &launch->process->info;
+    info->status = outcome.refused ? CLTRAIL_STATUS_FAILED : outcome.status;
+    info->error = outcome.error;
+    info->refused = outcome.refused;
+    info->repeats = outcome.weight;
     if (outcome.represented && outcome.representative < owner->launch_count)
-    public->representative = owner->first_launch + outcome.representative;
+        info->representative = owner->first_launch + outcome.representative;
     if (!*outcome.reason || launch->reason)
         return true;
     launch->reason = strdup(outcome.reason);
     launch->remedy = strdup(outcome.remedy);
-    public->reason = launch->reason ? launch->reason : "";
-    public->remedy = launch->remedy ? launch->remedy : "";
+    info->reason = launch->reason ? launch->reason : "";
+    info->remedy = launch->remedy ? launch->remedy : "";
     if (outcome.status == CLTRAIL_STATUS_FINISHED)
-        set_untraced(launch, public->reason, public->remedy);
+        set_untraced(launch, info->reason, info->remedy);
     return true;
 }
 
@@ -153,7 +152,7 @@ static uint64_t mix(uint64_t key, const void *data, size_t size)
 /* Where in which allocation an argument lies matters only as far as others share it. */
 static uint64_t mix_argument(uint64_t key, const struct launch *launch, uint32_t index)
 {
-    const struct cltrail_argument *arguments = launch->public.arguments;
+    const struct cltrail_argument *arguments = launch->info.arguments;
     const struct cltrail_argument *argument = &arguments[index];
     if (argument->kind == CLTRAIL_ARGUMENT_VALUE)
         return index < 64 && launch->program->ignored_arguments >> index & 1
@@ -162,7 +161,7 @@ static uint64_t mix_argument(uint64_t key, const struct launch *launch, uint32_t
     uint32_t alias = argument->memory ? 0 : index;
     while (arguments[alias].memory != argument->memory)
         alias++;
-    bool address_matters = launch->public.allocation_count > 0;
+    bool address_matters = launch->info.allocation_count > 0;
     uint64_t facts[] = {argument->kind,
                         argument->size,
                         argument->offset,
@@ -177,19 +176,19 @@ static uint64_t mix_argument(uint64_t key, const struct launch *launch, uint32_t
 
 static uint64_t launch_content_key(const struct launch *launch)
 {
-    const struct cltrail_launch *public = &launch->public;
-    const struct cltrail_geometry *geometry = &public->geometry;
+    const struct cltrail_launch *info = &launch->info;
+    const struct cltrail_geometry *geometry = &info->geometry;
     uint64_t facts[3 + 3 * 3] = {launch->program->key, geometry->dimensions,
-                                 public->groups_available};
+                                 info->groups_available};
     memcpy(facts + 3, geometry->global_size, sizeof geometry->global_size);
     memcpy(facts + 6, geometry->global_offset, sizeof geometry->global_offset);
     memcpy(facts + 9, geometry->local_size, sizeof geometry->local_size);
     uint64_t key = mix(0, facts, sizeof facts);
-    for (uint32_t i = 0; i < public->argument_count; i++)
+    for (uint32_t i = 0; i < info->argument_count; i++)
         key = mix_argument(key, launch, i);
-    if (public->allocation_count)
-        key = mix(key, public->allocations, public->allocation_count * sizeof *public->allocations);
-    for (size_t i = 0; public->kernel->probe_count && i < launch_span_count(launch); i++) {
+    if (info->allocation_count)
+        key = mix(key, info->allocations, info->allocation_count * sizeof *info->allocations);
+    for (size_t i = 0; info->kernel->probe_count && i < launch_span_count(launch); i++) {
         const struct span *span = &launch_spans(launch)[i];
         uint64_t place[] = {span->first, span->count, span->index, launch_run(launch, span)->key};
         key = mix(key, place, sizeof place);
@@ -208,8 +207,8 @@ static struct launch *read_launch(struct process *process, uint64_t index)
     if (lost && !(launch = lost_launch()))
         return NULL;
     launch->process = process;
-    launch->public.repeats = 1;
-    launch->public.representative = CLTRAIL_NO_LAUNCH;
+    launch->info.repeats = 1;
+    launch->info.representative = CLTRAIL_NO_LAUNCH;
     if (!lost)
         logs_visit_results(process, index, take_result, launch);
     return launch;
@@ -221,24 +220,24 @@ const struct cltrail_launch *cltrail_launch_open(struct cltrail_trace *trace, ui
     if (!process)
         return NULL;
     pthread_mutex_lock(&trace->lock);
-    struct launch *launch = read_launch(process, number - process->public.first_launch);
+    struct launch *launch = read_launch(process, number - process->info.first_launch);
     pthread_mutex_unlock(&trace->lock);
     if (!launch)
         return NULL;
-    struct cltrail_launch *public = &launch->public;
-    public->number = number;
-    public->process = (uint32_t)(process - trace->processes);
+    struct cltrail_launch *info = &launch->info;
+    info->number = number;
+    info->process = (uint32_t)(process - trace->processes);
     launch_order_spans(launch);
-    if (!public->kernel)
-        return public;
-    public->content_key = launch_content_key(launch);
-    bool whole = public->groups_available == public->groups ||
-                 (public->flags & CLTRAIL_LAUNCH_SAMPLED_GROUPS && !launch->lacks_stored);
-    if (public->status == CLTRAIL_STATUS_FINISHED && !whole) {
-        public->status = CLTRAIL_STATUS_TRUNCATED;
-        public->reason = "some of what it recorded is not in the trace";
+    if (!info->kernel)
+        return info;
+    info->content_key = launch_content_key(launch);
+    bool whole = info->groups_available == info->groups ||
+                 (info->flags & CLTRAIL_LAUNCH_SAMPLED_GROUPS && !launch->lacks_stored);
+    if (info->status == CLTRAIL_STATUS_FINISHED && !whole) {
+        info->status = CLTRAIL_STATUS_TRUNCATED;
+        info->reason = "some of what it recorded is not in the trace";
     }
-    return public;
+    return info;
 }
 
 void cltrail_launch_close(const struct cltrail_launch *launch)
@@ -261,7 +260,7 @@ static void lend_weight(void *context, struct log_entry entry)
         return;
     struct trace_outcome outcome;
     get_outcome(&entry.body, entry.launch, &outcome);
-    uint64_t launches = process->public.launch_count;
+    uint64_t launches = process->info.launch_count;
     if (entry.body.failed || !outcome.represented || outcome.representative >= launches ||
         outcome.status == CLTRAIL_STATUS_FAILED)
         return;
@@ -282,5 +281,5 @@ double cltrail_launch_weight(const struct cltrail_launch *launch)
     process->weights_known = true;
     pthread_mutex_unlock(&process->trace->lock);
     const double *lent = process->lent_weights;
-    return launch->repeats + (lent ? lent[launch->number - process->public.first_launch] : 0);
+    return launch->repeats + (lent ? lent[launch->number - process->info.first_launch] : 0);
 }

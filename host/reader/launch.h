@@ -18,7 +18,7 @@ struct span {
 };
 
 struct launch {
-    struct cltrail_launch public;
+    struct cltrail_launch info;
     struct process *process;
     struct program_contents *program; /* null if untraced */
     struct stored *stored;            /* by argument; no chunks where there is no copy */
@@ -27,9 +27,9 @@ struct launch {
     char *reason, *remedy;    /* from its outcome */
 };
 
-static inline const struct launch *launch_of(const struct cltrail_launch *public)
+static inline const struct launch *launch_of(const struct cltrail_launch *info)
 {
-    return (const struct launch *)public;
+    return (const struct launch *)info;
 }
 
 static inline size_t launch_span_count(const struct launch *launch)

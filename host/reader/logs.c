@@ -45,7 +45,7 @@ static void number_launches(struct process *process)
         last_offset = block->offset;
     }
     list->count = kept;
-    process->public.launch_count = end;
+    process->info.launch_count = end;
 }
 
 static uint64_t last_launch(const struct block *block)

@@ -120,12 +120,12 @@ static struct cursor keep(struct process *process, const struct block *block, si
 
 static void load_description(struct process *process)
 {
-    struct cltrail_process *public = &process->public;
-    *public = (struct cltrail_process){.host = "", .version = "", .options = "", .rank = -1};
+    struct cltrail_process *info = &process->info;
+    *info = (struct cltrail_process){.host = "", .version = "", .options = "", .rank = -1};
     const struct block *block = process->lists[BLOCK_PROCESS].blocks[0];
     struct cursor in = block ? keep(process, block, MAX_DESCRIPTION_BYTES) : (struct cursor){0};
     if (in.at)
-        get_process(&in, public);
+        get_process(&in, info);
     if (in.failed)
         process_report_block(process, block);
 }
@@ -137,8 +137,8 @@ static bool load_devices(struct process *process)
     struct cltrail_device *devices = calloc(count + 1, sizeof *devices);
     if (!devices)
         return false;
-    process->public.devices = devices;
-    process->public.device_count = (uint32_t)count;
+    process->info.devices = devices;
+    process->info.device_count = (uint32_t)count;
     for (size_t i = 0; i < count; i++)
         devices[i] = unknown_device;
     for (size_t i = 0; i < count; i++) {
@@ -156,11 +156,11 @@ static bool load_notes(struct process *process)
 {
     const struct block_list *list = &process->lists[BLOCK_NOTE];
     const char **notes = calloc(list->count + 1, sizeof *notes);
-    process->public.notes = notes;
+    process->info.notes = notes;
     for (size_t i = 0; notes && i < list->count && i < MAX_NOTES; i++) {
         struct cursor in = keep(process, list->blocks[i], RECORD_MAX_TEXT_BYTES);
         if (in.at)
-            notes[process->public.note_count++] = (const char *)in.at;
+            notes[process->info.note_count++] = (const char *)in.at;
     }
     return notes;
 }
@@ -197,16 +197,16 @@ bool process_load(struct process *process)
     if (!load_devices(process) || !load_notes(process) || !logs_index(process))
         return false;
 
-    struct cltrail_process *public = &process->public;
-    public->path = file->path;
-    public->file_bytes = file->size;
-    public->write_error = file->header.write_error;
-    public->closed_cleanly = file->complete && !public->write_error;
-    if (file->header.launches > public->launch_count)
-    public->launches_unwritten = file->header.launches - public->launch_count;
+    struct cltrail_process *info = &process->info;
+    info->path = file->path;
+    info->file_bytes = file->size;
+    info->write_error = file->header.write_error;
+    info->closed_cleanly = file->complete && !info->write_error;
+    if (file->header.launches > info->launch_count)
+        info->launches_unwritten = file->header.launches - info->launch_count;
     const struct block_list *channels = &process->lists[BLOCK_CHANNEL];
     for (size_t i = 0; i < channels->count; i++)
-    public->api_calls += channels->blocks[i]->count;
+        info->api_calls += channels->blocks[i]->count;
     return true;
 }
 
@@ -218,9 +218,9 @@ void process_release(struct process *process)
     free(kept);
     for (unsigned type = 0; type < BLOCK_TYPE_COUNT; type++)
         free(process->lists[type].blocks);
-    free((void *)process->public.command);
-    free((void *)process->public.devices);
-    free((void *)process->public.notes);
+    free((void *)process->info.command);
+    free((void *)process->info.devices);
+    free((void *)process->info.notes);
     free((void *)process->reported);
     free(process->pages);
     free(process->lent_weights);

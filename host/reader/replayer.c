@@ -7,7 +7,6 @@
 #include <inttypes.h>
 
 _Static_assert(TRACE_CHUNK_BYTES == 1u << REPLAY_PAGE_SHIFT, "a chunk is fetched as one page");
-_Static_assert(CLTRAIL_ALL_LANES == REPLAY_ALL_LANES, "the lane is passed on as it is");
 
 /* If memory for stored buffers runs out twice within this many work-groups, they read all over
  * their buffers, and each would unpack them anew. */
@@ -76,12 +75,12 @@ static bool fetch_page(void *context, uint64_t page)
 static bool bind(struct cltrail_replayer *replayer, const struct launch *launch)
 {
     unbind(replayer);
-    uint32_t count = launch->public.argument_count;
+    uint32_t count = launch->info.argument_count;
     if (!bytes_reserve(&replayer->arguments, count * sizeof(struct replay_argument)) ||
         !bytes_reserve(&replayer->bindings, count * sizeof(struct binding)))
         return false;
     for (uint32_t i = 0; i < count; i++) {
-        const struct cltrail_argument *given = &launch->public.arguments[i];
+        const struct cltrail_argument *given = &launch->info.arguments[i];
         struct replay_argument *argument = (struct replay_argument *)replayer->arguments.data + i;
         struct binding *binding = (struct binding *)replayer->bindings.data + replayer->bound++;
         *argument = (struct replay_argument){.size = given->size,
@@ -100,7 +99,7 @@ static bool bind(struct cltrail_replayer *replayer, const struct launch *launch)
         argument->context = binding;
     }
     replayer->process = launch->process;
-    replayer->number = launch->public.number;
+    replayer->number = launch->info.number;
     return true;
 }
 
@@ -122,8 +121,7 @@ static const struct replay_argument *prepare_arguments(struct cltrail_replayer *
                                                        const struct launch *launch)
 {
     keep_images_in_budget(replayer, launch->process->trace);
-    bool current =
-        replayer->process == launch->process && replayer->number == launch->public.number;
+    bool current = replayer->process == launch->process && replayer->number == launch->info.number;
     const struct binding *bindings = (const struct binding *)replayer->bindings.data;
     for (uint32_t i = 0; current && i < replayer->bound; i++)
         current = !bindings[i].image || !image_is_retired(bindings[i].image);
@@ -131,8 +129,8 @@ static const struct replay_argument *prepare_arguments(struct cltrail_replayer *
         return NULL;
     struct replay_argument *arguments = (struct replay_argument *)replayer->arguments.data;
     for (uint32_t i = 0; i < replayer->bound; i++)
-        if (launch->public.arguments[i].kind == CLTRAIL_ARGUMENT_VALUE)
-            arguments[i].data = launch->public.arguments[i].value;
+        if (launch->info.arguments[i].kind == CLTRAIL_ARGUMENT_VALUE)
+            arguments[i].data = launch->info.arguments[i].value;
     return arguments;
 }
 
@@ -149,8 +147,8 @@ static enum cltrail_replay_result report(const struct launch *launch, uint64_t g
     if (result == CLTRAIL_REPLAY_MISMATCH || result == CLTRAIL_REPLAY_DAMAGED ||
         result == CLTRAIL_REPLAY_TOO_LONG || result == CLTRAIL_REPLAY_NO_MEMORY)
         trace_warn(trace, result == CLTRAIL_REPLAY_MISMATCH ? WARN_MISMATCH : WARN_REPLAY,
-                   "launch %" PRIu64 " (%s), work-group %" PRIu64 ": %s", launch->public.number,
-                   launch->public.name, group, cltrail_replay_result_text(result));
+                   "launch %" PRIu64 " (%s), work-group %" PRIu64 ": %s", launch->info.number,
+                   launch->info.name, group, cltrail_replay_result_text(result));
     return result;
 }
 
@@ -190,6 +188,8 @@ enum cltrail_replay_result cltrail_replay(struct cltrail_replayer *replayer,
     memcpy(given.global_size, geometry->global_size, sizeof given.global_size);
     memcpy(given.global_offset, geometry->global_offset, sizeof given.global_offset);
     memcpy(given.local_size, geometry->local_size, sizeof given.local_size);
+    if (lane == CLTRAIL_ALL_LANES)
+        lane = REPLAY_ALL_LANES;
     static const struct cltrail_visitor no_visitor;
     enum cltrail_replay_result result =
         replay_group(replayer->replay, whole->program->ir, &given, group, lane, record, words,

@@ -113,8 +113,8 @@ struct cltrail_trace *trace_open_rank(const char *path, int32_t rank, cltrail_wa
     warn_of_mixed_runs(trace, path);
     qsort(trace->processes, trace->process_count, sizeof *trace->processes, compare_processes);
     for (uint32_t i = 0; i < trace->process_count; i++) {
-        trace->processes[i].public.first_launch = trace->launch_count;
-        trace->launch_count += trace->processes[i].public.launch_count;
+        trace->processes[i].info.first_launch = trace->launch_count;
+        trace->launch_count += trace->processes[i].info.launch_count;
     }
     return trace;
 }

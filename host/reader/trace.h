@@ -31,12 +31,12 @@ struct block_list {
 };
 
 struct process {
-    struct cltrail_process public;
+    struct cltrail_process info;
     struct cltrail_trace *trace;
     struct block_file file;
     struct block_list lists[BLOCK_TYPE_COUNT]; /* DATA by key; STORED by buffer, then chunk */
     _Atomic bool *reported;                    /* for each block, so that damage counts once */
-    struct bytes kept; /* pointers to the blocks that `public` points into */
+    struct bytes kept;                         /* pointers to the blocks that `info` points into */
 
     /* Under the trace's lock. */
     struct log_page **pages; /* for each block, if it is a log and in the cache */

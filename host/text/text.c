@@ -124,8 +124,10 @@ char *text_size(uint64_t bytes)
         return g_strdup_printf("%d B", (int)bytes);
     const char *prefix = "KMGTPE";
     double size = (double)bytes / 1024;
-    for (; size >= 1024; size /= 1024)
+    while (size >= 1024) {
+        size /= 1024;
         prefix++;
+    }
     return g_strdup_printf("%.1f %ciB", size, *prefix);
 }
 

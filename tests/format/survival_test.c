@@ -212,7 +212,7 @@ TEST(no_flipped_bit_invents_an_event_or_loses_one_in_silence)
 TEST(nor_does_a_cut_at_any_length)
 {
     gsize size;
-    g_autofree char *contents = write_mixed(&size);
+    g_free(write_mixed(&size));
     gsize silent = 0;
     for (gsize length = size; length-- > 0;) {
         assert_int_equal(truncate(trace_file(), (off_t)length), 0);

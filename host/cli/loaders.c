@@ -1,0 +1,28 @@
+#include "host/cli/loaders.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum loader_kind loader_kind(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return LOADER_OTHER;
+    struct stat status;
+    size_t size = fstat(descriptor, &status) == 0 ? (size_t)status.st_size : 0;
+    void *contents = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    close(descriptor);
+    if (contents == MAP_FAILED)
+        return LOADER_OTHER;
+    static const char layers[] = "OPENCL_LAYERS", usual_drivers[] = "\0/etc/OpenCL/vendors";
+    enum loader_kind kind = LOADER_OTHER;
+    if (memmem(contents, size, layers, sizeof layers))
+        kind = LOADER_LOADS_LAYERS;
+    else if (memmem(contents, size, usual_drivers, sizeof usual_drivers - 1))
+        kind = LOADER_IGNORES_LAYERS;
+    munmap(contents, size);
+    return kind;
+}
