@@ -1,10 +1,19 @@
 #include "host/cli/loaders.h"
 
 #include <fcntl.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* The system's folder of drivers, and not one of that name under another prefix. */
+static bool reads_usual_drivers(const char *contents, size_t size)
+{
+    static const char folder[] = "/etc/OpenCL/vendors";
+    const char *found = memmem(contents, size, folder, strlen(folder));
+    return found && found > contents && (found[-1] < ' ' || found[-1] > '~');
+}
 
 enum loader_kind loader_kind(const char *path)
 {
@@ -17,11 +26,11 @@ enum loader_kind loader_kind(const char *path)
     close(descriptor);
     if (contents == MAP_FAILED)
         return LOADER_OTHER;
-    static const char layers[] = "OPENCL_LAYERS", usual_drivers[] = "\0/etc/OpenCL/vendors";
+    static const char layers[] = "OPENCL_LAYERS";
     enum loader_kind kind = LOADER_OTHER;
     if (memmem(contents, size, layers, sizeof layers))
         kind = LOADER_LOADS_LAYERS;
-    else if (memmem(contents, size, usual_drivers, sizeof usual_drivers - 1))
+    else if (reads_usual_drivers(contents, size))
         kind = LOADER_IGNORES_LAYERS;
     munmap(contents, size);
     return kind;

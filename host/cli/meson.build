@@ -12,6 +12,12 @@ endforeach
 cli_sources += configure_file(input: 'commands.h.in', output: 'commands.h',
   configuration: {'commands': ' '.join(command_list)})
 
+# It is loaded into every recorded process, in a namespace where no sanitizer's runtime can go.
+audit = shared_module('cltrail-audit', 'audit.c', 'loaders.c',
+  include_directories: includes, gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none', 'b_coverage=false'],
+  install: true, install_dir: private_dir)
+
 private_dir_from_bin = run_command(python, '-c',
   'import os, sys; print(os.path.relpath(*sys.argv[1:]))',
   get_option('prefix') / private_dir, get_option('prefix') / get_option('bindir'),
@@ -26,12 +32,7 @@ cltrail = executable('cltrail', cli_sources,
            '-DSYSTEM_LIBRARY_DIR="@0@"'.format(opencl.get_variable('libdir'))],
   dependencies: [command_dependencies, get_variable('timeline_dep', []), reader_dep, text_dep,
                  opencl.partial_dependency(compile_args: true), dependency('dl')],
-  install: true)
-
-# It is loaded into every recorded process, in a namespace where no sanitizer's runtime can go.
-shared_module('cltrail-audit', 'audit.c', 'loaders.c', include_directories: includes,
-  gnu_symbol_visibility: 'hidden', override_options: ['b_sanitize=none', 'b_coverage=false'],
-  install: true, install_dir: private_dir)
+  link_depends: audit, install: true)
 
 custom_target(output: 'cltrail.1', command: [cltrail, '--print-manual'], capture: true,
   install: true, install_dir: get_option('mandir') / 'man1')

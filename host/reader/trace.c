@@ -172,7 +172,7 @@ uint32_t cltrail_process_count(const struct cltrail_trace *trace)
 
 const struct cltrail_process *cltrail_process(const struct cltrail_trace *trace, uint32_t index)
 {
-    return index < trace->process_count ? &trace->processes[index].public : NULL;
+    return index < trace->process_count ? &trace->processes[index].info : NULL;
 }
 
 uint64_t cltrail_launch_count(const struct cltrail_trace *trace)
