@@ -164,6 +164,14 @@ static void link_command(struct command *command, struct queue *queue,
         mark_done(command, enqueue->end);
 }
 
+/* True once in a batch on average, but at no steady interval: that would add a period of ours to
+ * the app's times. */
+static bool ends_batch(uint64_t id)
+{
+    uint64_t mixed = id * id * UINT64_C(0x9E3779B97F4A7C15);
+    return (mixed >> 40) % BATCH == 0;
+}
+
 uint64_t command_add(const struct enqueue *enqueue)
 {
     if (!enqueue->event)
@@ -189,9 +197,9 @@ uint64_t command_add(const struct enqueue *enqueue)
         if (!enqueue->app_holds_event)
             below->clReleaseEvent(enqueue->event);
         log_out_of_memory();
-    } else if ((behind && id % BATCH == 0) || (enqueue->blocking && !worker_collects())) {
+    } else if ((behind && ends_batch(id)) || (enqueue->blocking && !worker_collects())) {
         commands_collect_awaited();
-    } else if (id % BATCH == 0) {
+    } else if (ends_batch(id)) {
         worker_wake();
     }
     errno = error;

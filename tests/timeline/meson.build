@@ -1,0 +1,1 @@
+executable('write-run', 'write_run.c', dependencies: format_dep)

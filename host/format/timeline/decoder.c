@@ -205,7 +205,7 @@ void record_encode_fields(const struct record *record, struct encoder *encoder)
     }
 }
 
-const struct record_value *record_find(const struct record *record, const char *name)
+const struct record_value *record_field(const struct record *record, const char *name)
 {
     for (unsigned i = 0; i < record->schema->field_count; i++)
         if (strcmp(record->schema->fields[i].name, name) == 0)

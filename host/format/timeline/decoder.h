@@ -55,6 +55,6 @@ bool decoder_next(struct decoder *decoder, struct record *record);
 void record_encode_fields(const struct record *record, struct encoder *encoder);
 
 /* The field of that name, or null. */
-const struct record_value *record_find(const struct record *record, const char *name);
+const struct record_value *record_field(const struct record *record, const char *name);
 
 #endif

@@ -107,6 +107,13 @@ enum field_effect {
     F(SAMPLE_VALID, "valid:number")                                                                \
     F(SAMPLE_VALUE, "value:signed")
 #define RANGE_FIELDS(F) F(RANGE_NAME, "name:text")
+#define PHASE_FIELDS(F) /* of the run that a trace was extracted from */                           \
+    F(PHASE_FIRST, "first_launch:number")                                                          \
+    F(PHASE_LAST, "last_launch:number")                                                            \
+    F(PHASE_PERIOD, "period_launches:number")                                                      \
+    F(PHASE_PERIOD_NS, "period_ns:number")                                                         \
+    F(PHASE_ITERATIONS, "iterations:number")                                                       \
+    F(PHASE_CONFIDENCE, "confidence_per_mille:number")
 #define NO_FIELDS(F)
 
 #define FIXED_RECORDS(X)                                                                           \
@@ -122,7 +129,9 @@ enum field_effect {
     X(RANGE_BEGIN, "range_begin", RANGE_FIELDS)                                                    \
     X(RANGE_END, "range_end", NO_FIELDS)                                                           \
     X(PAUSE, "pause", NO_FIELDS)                                                                   \
-    X(RESUME, "resume", NO_FIELDS)
+    X(RESUME, "resume", NO_FIELDS)                                                                 \
+    X(CUT, "cut", NO_FIELDS) /* time that an extracted trace leaves out */                         \
+    X(PHASE, "phase", PHASE_FIELDS)
 
 /* Identifier, name, and category in exports. */
 #define COMMAND_KINDS(X)                                                                           \

@@ -1,0 +1,332 @@
+/* Signals are consulted from the most reliable on. Kernels' names give the first loops. Shapes,
+ * arguments and transfers can then show that a loop's period is a multiple of what names say. Only
+ * where all of those stay silent, in a loop of one launch, do noisy measures count. */
+#include "host/timeline/phases/divide.h"
+
+#include <math.h>
+
+/* Ratios, as logarithms. Times can double with the machine's load, so they must differ more. */
+#define WORK_STEP 0.4f
+#define TIME_STEP 1.1f
+#define ROUGHNESS_STEP 0.2f
+#define STEADY_NOISE 0.27f   /* beyond this, launches are not alike */
+#define IDENTICAL_NOISE 0.6f /* the same, for launches with equal shapes and arguments */
+
+enum { STEP_CONTEXT = 12, STEP_DEPTH = 24 };
+
+struct divider {
+    struct correlator *correlator;
+    const struct series *series;
+    GArray *loops; /* the result of the current pass */
+    unsigned signal;
+};
+
+typedef void pass(struct divider *divider, const struct loop *loop);
+
+static GArray *apply(struct divider *divider, GArray *loops, pass *refine, unsigned signal)
+{
+    divider->loops = loops_new();
+    divider->signal = signal;
+    for (guint i = 0; i < loops->len; i++)
+        refine(divider, loop_at(loops, i));
+    g_array_unref(loops);
+    return divider->loops;
+}
+
+static void keep_part(struct divider *divider, const struct loop *loop, uint32_t first,
+                      uint32_t end)
+{
+    loops_add_part(divider->loops, loop, first, end);
+}
+
+static void keep(struct divider *divider, const struct loop *loop)
+{
+    keep_part(divider, loop, loop->first, loop->end);
+}
+
+/* Whether nearly every launch has the identity of the one a period before. */
+static bool repeats_itself(const uint32_t *symbols, const struct loop *loop)
+{
+    uint32_t differences = 0;
+    for (uint32_t i = loop->first + loop->period; i < loop->end; i++)
+        differences += symbols[i] != symbols[i - loop->period];
+    return differences <= 2 * loop->period;
+}
+
+static bool is_identical(const struct divider *divider, const struct loop *loop)
+{
+    return repeats_itself(divider->series->identities[IDENTITY_SCALARS], loop);
+}
+
+/* The typical level of a loop's iterations. */
+static float level_of(const float *values, const struct loop *loop)
+{
+    float levels[STEP_CONTEXT * 4];
+    uint32_t count = MIN(loop->starts->len, G_N_ELEMENTS(levels));
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t iteration = (uint64_t)i * loop->starts->len / count;
+        uint32_t first = loop_start(loop, iteration), end = loop_start(loop, iteration + 1);
+        levels[i] = 0;
+        for (uint32_t at = first; at < end; at++)
+            levels[i] += values[at] / (end - first);
+    }
+    return quantile(levels, count, 0.5);
+}
+
+static bool differs(const float *values, const struct loop *a, const struct loop *b, float step)
+{
+    return fabsf(level_of(values, a) - level_of(values, b)) >= step;
+}
+
+/* Appends a loop, or joins it to the last one from `since` on if it only goes on with that. */
+static void keep_joining(struct divider *divider, guint since, const struct loop *loop)
+{
+    float *const *measures = divider->series->measures;
+    struct loop *last =
+        divider->loops->len > since ? loop_at(divider->loops, divider->loops->len - 1) : NULL;
+    if (!last || last->period != loop->period ||
+        loop->first - last->end > LEAST_ITERATIONS * loop->period ||
+        differs(measures[MEASURE_WORK], last, loop, WORK_STEP) ||
+        differs(measures[MEASURE_DURATION], last, loop,
+                is_identical(divider, loop) && loop->period == 1 ? WORK_STEP : TIME_STEP)) {
+        keep(divider, loop);
+        return;
+    }
+    for (uint32_t at = last->end; at + loop->period <= loop->first; at += loop->period)
+        g_array_append_val(last->starts, at);
+    g_array_append_vals(last->starts, loop->starts->data, loop->starts->len);
+    last->fit = (last->fit * (last->end - last->first) + loop->fit * (loop->end - loop->first)) /
+                (loop->end - last->first);
+    last->end = loop->end;
+}
+
+/* The first or last iteration often differs in detail, such as in what is uploaded. */
+static void stretch_to_ends(GArray *loops, const struct loop *parent)
+{
+    for (guint i = 0; i < loops->len; i++) {
+        struct loop loop = *loop_at(loops, i);
+        if (loop.drifts || loop.starts->len * loop.period != loop.end - loop.first)
+            continue;
+        bool opens = i == 0 && loop.first - parent->first <= 2 * loop.period;
+        bool closes = i + 1 == loops->len && parent->end - loop.end <= 2 * loop.period;
+        uint32_t first = opens
+                             ? loop.first - (loop.first - parent->first) / loop.period * loop.period
+                             : loop.first;
+        if (opens && closes && (parent->end - parent->first) % loop.period == 0)
+            first = parent->first;
+        g_autoptr(GArray) longer = loops_new();
+        struct loop *made =
+            loops_add_regular(longer, first, closes ? parent->end : loop.end, loop.period);
+        loop_at(loops, i)->first = made->first;
+        loop_at(loops, i)->end = made->end;
+        loop_at(loops, i)->starts = made->starts;
+        made->starts = loop.starts;
+    }
+}
+
+/* Puts the longer periods that were found in a loop in its place, if they cover `least` of it. What
+ * they leave keeps the old period. Takes `found`. */
+static void replace(struct divider *divider, const struct loop *parent, GArray *found, double least)
+{
+    GArray *result = divider->loops;
+    GArray *longer = divider->loops = loops_new();
+    uint64_t covered = 0;
+    for (guint i = 0; i < found->len; i++) {
+        const struct loop *loop = loop_at(found, i);
+        if (loop->period > parent->period && (loop->drifts || loop->period % parent->period == 0)) {
+            keep_joining(divider, 0, loop);
+            covered += loop->end - loop->first;
+        }
+    }
+    divider->loops = result;
+    if (covered < least * (parent->end - parent->first))
+        g_array_set_size(longer, 0);
+    stretch_to_ends(longer, parent);
+    uint32_t done = parent->first;
+    for (guint i = 0; i < longer->len; done = loop_at(longer, i++)->end) {
+        keep_part(divider, parent, done, loop_at(longer, i)->first);
+        keep(divider, loop_at(longer, i));
+    }
+    keep_part(divider, parent, done, parent->end);
+    g_array_unref(longer);
+    g_array_unref(found);
+}
+
+static void refine_by_identity(struct divider *divider, const struct loop *loop)
+{
+    const uint32_t *symbols = divider->series->identities[divider->signal];
+    if (loop->drifts || repeats_itself(symbols, loop))
+        keep(divider, loop);
+    else
+        replace(divider, loop, find_repeats(divider->correlator, symbols, loop->first, loop->end),
+                loop->period > 1 ? 0.5 : 0);
+}
+
+/* Times alone must be more convincing where nothing that the app passes changes. */
+static double least_cover(const struct divider *divider, const struct loop *loop)
+{
+    return divider->signal != MEASURE_BYTES && is_identical(divider, loop) ? 0.6 : 0;
+}
+
+/* Parts the launches into short and long ones, and follows those. */
+static void refine_by_drift(struct divider *divider, const struct loop *loop)
+{
+    const float *values = divider->series->measures[divider->signal];
+    uint32_t count = loop->end - loop->first;
+    float low = quantile(values + loop->first, count, 0.02);
+    float high = quantile(values + loop->first, count, 0.98);
+    if (loop->period != 1 || !(high - low > WORK_STEP)) {
+        keep(divider, loop);
+        return;
+    }
+    g_autofree uint32_t *symbols = g_new(uint32_t, loop->end);
+    for (uint32_t i = loop->first; i < loop->end; i++)
+        symbols[i] = values[i] > (low + high) / 2;
+    GArray *found = find_drifts(symbols, loop->first, loop->end);
+    for (guint i = 0; i < found->len; i++)
+        loop_at(found, i)->signal = values;
+    replace(divider, loop, found, least_cover(divider, loop));
+}
+
+static void refine_by_rhythm(struct divider *divider, const struct loop *loop)
+{
+    const float *values = divider->series->measures[divider->signal];
+    if (loop->period != 1)
+        keep(divider, loop);
+    else
+        replace(divider, loop, find_rhythms(divider->correlator, values, loop->first, loop->end),
+                least_cover(divider, loop));
+}
+
+/* Splits where a signal with a value for each iteration jumps; one that drifts stays whole. */
+static void split_at_steps(struct divider *divider, const struct loop *loop, const float *levels,
+                           uint32_t first, uint32_t end, float least, unsigned depth)
+{
+    struct step step = haar_step(levels + first, end - first, LEAST_ITERATIONS);
+    uint32_t cut = first + step.at;
+    uint32_t before = MIN(cut - first, STEP_CONTEXT), after = MIN(end - cut, STEP_CONTEXT);
+    if (step.at && depth < STEP_DEPTH &&
+        step.coefficient > 6 * roughness(levels + first, end - first, 1) &&
+        fabsf(quantile(levels + cut - before, before, 0.5) - quantile(levels + cut, after, 0.5)) >=
+            least) {
+        split_at_steps(divider, loop, levels, first, cut, least, depth + 1);
+        split_at_steps(divider, loop, levels, cut, end, least, depth + 1);
+    } else {
+        keep_part(divider, loop, loop_start(loop, first), loop_start(loop, end));
+    }
+}
+
+static void split_by_level(struct divider *divider, const struct loop *loop)
+{
+    const float *values = divider->series->measures[divider->signal];
+    bool is_time = divider->signal == MEASURE_DURATION;
+    if (loop->drifts || (is_time && (loop->period > 1 || is_identical(divider, loop)))) {
+        keep(divider, loop);
+        return;
+    }
+    g_autofree float *levels = g_new0(float, loop->starts->len);
+    for (guint i = 0; i < loop->starts->len; i++)
+        for (uint32_t at = 0; at < loop->period; at++)
+            levels[i] += values[MIN(loop_start(loop, i) + at, loop->end - 1)] / loop->period;
+    split_at_steps(divider, loop, levels, 0, loop->starts->len, is_time ? TIME_STEP : WORK_STEP, 0);
+}
+
+/* Parts launches that are alike from ones that are not. */
+static void split_by_roughness(struct divider *divider, const struct loop *loop)
+{
+    const float *values = divider->series->measures[divider->signal];
+    if (loop->period != 1 || is_identical(divider, loop)) {
+        keep(divider, loop);
+        return;
+    }
+    g_autofree float *jumps = g_new(float, loop->starts->len);
+    for (guint i = 0; i < loop->starts->len; i++) {
+        uint32_t at = loop_start(loop, i);
+        float back = i ? fabsf(values[at] - values[at - 1]) : NAN;
+        float forth = at + 1 < loop->end ? fabsf(values[at + 1] - values[at]) : NAN;
+        jumps[i] = fminf(fminf(back, forth) + fmaxf(back, forth), 2) / 2;
+        jumps[i] = isnan(values[at]) ? NAN : jumps[i];
+    }
+    split_at_steps(divider, loop, jumps, 0, loop->starts->len, ROUGHNESS_STEP, 0);
+}
+
+/* Launches with equal arguments make a loop of their own. */
+static void split_by_arguments(struct divider *divider, const struct loop *loop)
+{
+    const uint32_t *symbols = divider->series->identities[IDENTITY_SCALARS];
+    uint32_t done = loop->first;
+    double least = evidence_needed(loop->end - loop->first) / G_LN2;
+    for (uint32_t first = done, end; loop->period == 1 && first < loop->end; first = end) {
+        for (end = first + 1; end < loop->end && symbols[end] == symbols[first];)
+            end++;
+        if (end - first >= least && loop->fit == 1) {
+            keep_part(divider, loop, done, first);
+            keep_part(divider, loop, first, done = end);
+        }
+    }
+    keep_part(divider, loop, done, loop->end);
+}
+
+/* One kernel launched again and again is a loop only if the launches are alike. */
+static void keep_if_alike(struct divider *divider, const struct loop *loop)
+{
+    const struct series *series = divider->series;
+    if (loop->period != 1) {
+        if (loop->starts->len >= LEAST_ITERATIONS)
+            keep(divider, loop);
+        return;
+    }
+    uint32_t count = loop->end - loop->first;
+    float limit = is_identical(divider, loop) ? IDENTICAL_NOISE : STEADY_NOISE;
+    if (loop->starts->len < MIN(STEP_CONTEXT, series->count * 3 / 4) ||
+        roughness(series->measures[MEASURE_WORK] + loop->first, count, 1) > STEADY_NOISE ||
+        roughness(series->measures[MEASURE_DURATION] + loop->first, count, 1) > limit)
+        return;
+    const uint32_t *names = series->identities[IDENTITY_NAME];
+    guint last = divider->loops->len - 1;
+    bool same_kernel =
+        divider->loops->len && names[loop_at(divider->loops, last)->first] == names[loop->first];
+    keep_joining(divider, same_kernel ? last : divider->loops->len, loop);
+}
+
+static GArray *fill_gaps(GArray *loops, uint32_t count)
+{
+    uint32_t done = 0;
+    for (guint i = 0, found = loops->len; i <= found; i++) {
+        uint32_t next = i < found ? loop_at(loops, i)->first : count;
+        if (next > done)
+            loops_add_regular(loops, done, next, 0);
+        done = i < found ? loop_at(loops, i)->end : count;
+    }
+    loops_sort(loops);
+    return loops;
+}
+
+GArray *divide_into_loops(struct correlator *correlator, const struct series *series)
+{
+    static const struct {
+        pass *refine;
+        unsigned signal;
+    } passes[] = {
+        {refine_by_identity, IDENTITY_SHAPE},
+        {refine_by_identity, IDENTITY_SCALARS},
+        {refine_by_identity, IDENTITY_TRANSFER},
+        {refine_by_drift, MEASURE_WORK},
+        {refine_by_rhythm, MEASURE_WORK},
+        {refine_by_drift, MEASURE_DURATION},
+        {refine_by_rhythm, MEASURE_DURATION},
+        {refine_by_rhythm, MEASURE_BYTES},
+        {refine_by_rhythm, MEASURE_IDLENESS},
+        {split_by_arguments, 0},
+        {split_by_level, MEASURE_WORK},
+        {split_by_level, MEASURE_DURATION},
+        {split_by_roughness, MEASURE_WORK},
+        {split_by_roughness, MEASURE_DURATION},
+        {keep_if_alike, 0},
+    };
+    struct divider divider = {.correlator = correlator, .series = series};
+    GArray *loops = find_repeats(correlator, series->identities[IDENTITY_NAME], 0, series->count);
+    for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
+        loops = apply(&divider, loops, passes[i].refine, passes[i].signal);
+    return fill_gaps(loops, series->count);
+}

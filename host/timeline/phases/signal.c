@@ -1,0 +1,190 @@
+#include "host/timeline/phases/signal.h"
+
+#include <glib.h>
+#include <kiss_fft.h>
+#include <math.h>
+
+enum { SAMPLE_LIMIT = 1024, PLAN_LIMIT = 32 };
+
+struct correlator {
+    kiss_fft_cfg plans[PLAN_LIMIT]; /* by the logarithm of their size */
+    size_t room;
+    kiss_fft_cpx *samples, *spectrum;
+    double *energy; /* running sums, then the differences by lag */
+};
+
+/* Hoare's selection. */
+static float select_rank(float *values, ptrdiff_t count, ptrdiff_t rank)
+{
+    for (ptrdiff_t low = 0, high = count - 1; low < high;) {
+        float pivot = values[rank];
+        ptrdiff_t i = low, j = high;
+        while (i <= j) {
+            while (values[i] < pivot)
+                i++;
+            while (pivot < values[j])
+                j--;
+            if (i <= j) {
+                float swapped = values[i];
+                values[i++] = values[j];
+                values[j--] = swapped;
+            }
+        }
+        low = j < rank ? i : low;
+        high = rank < i ? j : high;
+    }
+    return values[rank];
+}
+
+/* Of the values, or with a lag, of the sizes of their differences. */
+static float lagged_quantile(const float *values, size_t count, size_t lag, double share)
+{
+    float sample[SAMPLE_LIMIT];
+    size_t size = 0;
+    count -= MIN(count, lag);
+    for (size_t i = 0; i < MIN(count, SAMPLE_LIMIT); i++) {
+        size_t at = count <= SAMPLE_LIMIT ? i : symbol_of(0, i) % count;
+        sample[size] = lag ? fabsf(values[at + lag] - values[at]) : values[at];
+        size += !isnan(sample[size]);
+    }
+    return size ? select_rank(sample, size, (ptrdiff_t)(share * (size - 1) + 0.5)) : NAN;
+}
+
+float quantile(const float *values, size_t count, double share)
+{
+    return lagged_quantile(values, count, 0, share);
+}
+
+float roughness(const float *values, size_t count, size_t lag)
+{
+    /* Seven in ten differences of two normal values are within 1.47 deviations. */
+    float difference = lagged_quantile(values, count, lag, 0.7);
+    return isnan(difference) ? 0 : difference / 1.47f;
+}
+
+static double mean(const float *values, size_t count)
+{
+    double sum = 0;
+    size_t known = 0;
+    for (size_t i = 0; values && i < count; i++)
+        if (!isnan(values[i])) {
+            sum += values[i];
+            known++;
+        }
+    return known ? sum / known : 0;
+}
+
+static float centred(const float *values, size_t index, double centre)
+{
+    return values && !isnan(values[index]) ? values[index] - centre : 0;
+}
+
+struct step haar_step(const float *values, size_t count, size_t margin)
+{
+    struct step best = {0, -1};
+    double centre = mean(values, count), sum = 0;
+    for (size_t at = 1; at < count && at + margin <= count; at++) {
+        sum += centred(values, at - 1, centre);
+        double square = sum * sum * count / ((double)at * (count - at));
+        if (at >= margin && square > best.coefficient)
+            best = (struct step){at, square};
+    }
+    best.coefficient = sqrt(MAX(best.coefficient, 0));
+    return best;
+}
+
+struct correlator *correlator_new(void)
+{
+    return g_new0(struct correlator, 1);
+}
+
+void correlator_free(struct correlator *correlator)
+{
+    for (size_t i = 0; i < PLAN_LIMIT; i++)
+        kiss_fft_free(correlator->plans[i]);
+    g_free(correlator->samples);
+    g_free(correlator->spectrum);
+    g_free(correlator->energy);
+    g_free(correlator);
+}
+
+/* Leaves the autocorrelation in the real parts of `samples`. The power spectrum is real, so the
+ * forward transform also serves as the inverse. */
+static void autocorrelate(struct correlator *correlator, unsigned bits)
+{
+    size_t size = (size_t)1 << bits;
+    kiss_fft_cfg *plan = &correlator->plans[bits];
+    if (!*plan && !(*plan = kiss_fft_alloc((int)size, 0, NULL, NULL)))
+        g_error("out of memory");
+    kiss_fft(*plan, correlator->samples, correlator->spectrum);
+    for (kiss_fft_cpx *at = correlator->spectrum; at < correlator->spectrum + size; at++)
+        *at = (kiss_fft_cpx){(at->r * at->r + at->i * at->i) / size, 0};
+    kiss_fft(*plan, correlator->spectrum, correlator->samples);
+}
+
+/* The mean squared difference between the signal and itself at each lag, over its mean at the
+ * shorter lags (as in YIN): near 0 at a period, about 1 for noise, and above 1 for steps and drift.
+ */
+static double *differences(struct correlator *correlator, const float *real, const float *imaginary,
+                           size_t count, size_t lags)
+{
+    unsigned bits = g_bit_storage(count + lags - 1);
+    size_t size = (size_t)1 << bits;
+    if (correlator->room < size) {
+        correlator->room = size;
+        correlator->samples = g_renew(kiss_fft_cpx, correlator->samples, size);
+        correlator->spectrum = g_renew(kiss_fft_cpx, correlator->spectrum, size);
+        correlator->energy = g_renew(double, correlator->energy, size + 2);
+    }
+    kiss_fft_cpx *samples = correlator->samples;
+    double *energy = correlator->energy, *difference = energy + count + 1;
+    double centres[] = {mean(real, count), mean(imaginary, count)};
+    energy[0] = 0;
+    for (size_t i = 0; i < count; i++) {
+        samples[i] =
+            (kiss_fft_cpx){centred(real, i, centres[0]), centred(imaginary, i, centres[1])};
+        energy[i + 1] = energy[i] + samples[i].r * samples[i].r + samples[i].i * samples[i].i;
+    }
+    memset(samples + count, 0, (size - count) * sizeof *samples);
+    autocorrelate(correlator, bits);
+
+    double sum = 0;
+    for (size_t lag = 1; lag <= lags; lag++) {
+        double squares = energy[count - lag] + energy[count] - energy[lag] - 2 * samples[lag].r;
+        double here = MAX(squares, 0) / (count - lag);
+        sum += here;
+        difference[lag] = sum > 0 ? here * lag / sum : 1;
+    }
+    return difference;
+}
+
+/* The shortest divisor of a lag that fits as well, within chance and rounding. */
+static size_t fundamental(const double *difference, size_t lag, size_t count)
+{
+    double limit = difference[lag] * (1 + 6 / sqrt((double)(count - lag))) + 2e-5;
+    for (size_t divisor = 2; divisor <= lag / 2; divisor++)
+        if (difference[divisor] <= limit && lag % divisor == 0)
+            return divisor;
+    return lag;
+}
+
+size_t find_lags(struct correlator *correlator, const float *real, const float *imaginary,
+                 size_t count, size_t lags[CANDIDATE_LIMIT])
+{
+    size_t longest = count / 3, found = 0;
+    if (longest < 2)
+        return 0;
+    double *difference = differences(correlator, real, imaginary, count, longest);
+    while (found < CANDIDATE_LIMIT) {
+        size_t best = 2;
+        for (size_t lag = 3; lag <= longest; lag++)
+            if (difference[lag] < difference[best])
+                best = lag;
+        if (difference[best] > 1 - 2.5 / sqrt((double)count))
+            break;
+        best = lags[found++] = fundamental(difference, best, count);
+        for (size_t harmonic = best; harmonic <= longest; harmonic += best)
+            difference[harmonic] = 1;
+    }
+    return found;
+}
