@@ -7,7 +7,7 @@ enum {
     SAMPLE_BYTES = 8192,
     ZSTD_LEVEL = 1,
     XZ_TEXT_PRESET = 1,
-    XZ_ARCHIVE_PRESET = 6,
+    XZ_ARCHIVE_PRESET = 5, /* 6 takes several times as long on logs, and gains nothing */
     XZ_MAX_DICTIONARY = 4 << 20,
 };
 
