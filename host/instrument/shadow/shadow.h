@@ -1,0 +1,28 @@
+/* The shadow source: the unit's text with the planned recording spliced in. */
+#ifndef CLTRAIL_INSTRUMENT_SHADOW_H
+#define CLTRAIL_INSTRUMENT_SHADOW_H
+
+#include "host/instrument/draft.h"
+
+#define STATE "ct_state_" /* every function's pointer to its work-item's ct_state */
+#define FINISH "ct_finish(" STATE ")"
+
+/* One function being rewritten. */
+struct splicer {
+    const struct draft *draft;
+    const struct function *function;
+    GString *temporaries; /* their declarations */
+    unsigned temporary_count;
+};
+
+/* calls.c: calls of the coder in kernels/coder.cl, each followed by a comma. */
+void append_record(const struct draft *draft, GString *out, const struct point *point,
+                   const char *value);
+void append_check(GString *out, const struct point *point, const char *value);
+void append_bases(const struct draft *draft, GString *out, const struct variable *variable);
+bool writes_stream(const struct draft *draft, const struct point *point);
+
+/* splice.c */
+void splice_body(struct splicer *s, GString *out); /* without its braces */
+
+#endif
