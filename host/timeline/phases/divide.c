@@ -12,7 +12,11 @@
 #define STEADY_NOISE 0.27f   /* beyond this, launches are not alike */
 #define IDENTICAL_NOISE 0.6f /* the same, for launches with equal shapes and arguments */
 
-enum { STEP_CONTEXT = 12, STEP_DEPTH = 24 };
+enum {
+    STEP_CONTEXT = 12,
+    STEP_DEPTH = 24,
+    BRIEF_PART = 256, /* a break shorter than this part of a loop does not end it */
+};
 
 struct divider {
     struct correlator *correlator;
@@ -44,13 +48,19 @@ static void keep(struct divider *divider, const struct loop *loop)
     keep_part(divider, loop, loop->first, loop->end);
 }
 
-/* Whether nearly every launch has the identity of the one a period before. */
+/* How many launches differ from the one a period before. */
+static uint32_t changes(const uint32_t *symbols, const struct loop *loop)
+{
+    uint32_t count = 0;
+    for (uint32_t i = loop->first + loop->period; i < loop->end; i++)
+        count += symbols[i] != symbols[i - loop->period];
+    return count;
+}
+
+/* But for its first iterations, perhaps. */
 static bool repeats_itself(const uint32_t *symbols, const struct loop *loop)
 {
-    uint32_t differences = 0;
-    for (uint32_t i = loop->first + loop->period; i < loop->end; i++)
-        differences += symbols[i] != symbols[i - loop->period];
-    return differences <= 2 * loop->period;
+    return changes(symbols, loop) <= 2 * loop->period;
 }
 
 static bool is_identical(const struct divider *divider, const struct loop *loop)
@@ -85,7 +95,9 @@ static void keep_joining(struct divider *divider, guint since, const struct loop
     struct loop *last =
         divider->loops->len > since ? loop_at(divider->loops, divider->loops->len - 1) : NULL;
     if (!last || last->period != loop->period ||
-        loop->first - last->end > LEAST_ITERATIONS * loop->period ||
+        loop->first - last->end >
+            MAX(LEAST_ITERATIONS * loop->period,
+                MIN(last->end - last->first, loop->end - loop->first) / BRIEF_PART) ||
         differs(measures[MEASURE_WORK], last, loop, WORK_STEP) ||
         differs(measures[MEASURE_DURATION], last, loop,
                 is_identical(divider, loop) && loop->period == 1 ? WORK_STEP : TIME_STEP)) {
@@ -155,7 +167,12 @@ static void replace(struct divider *divider, const struct loop *parent, GArray *
 static void refine_by_identity(struct divider *divider, const struct loop *loop)
 {
     const uint32_t *symbols = divider->series->identities[divider->signal];
-    if (loop->drifts || repeats_itself(symbols, loop))
+    /* The identities that include the shape cannot repeat where it has been found not to. */
+    bool is_hopeless = divider->signal > IDENTITY_SHAPE &&
+                       changes(divider->series->identities[IDENTITY_SHAPE], loop) >
+                           0.9 * (loop->end - loop->first) &&
+                       loop->period == 1;
+    if (loop->drifts || is_hopeless || repeats_itself(symbols, loop))
         keep(divider, loop);
     else
         replace(divider, loop, find_repeats(divider->correlator, symbols, loop->first, loop->end),

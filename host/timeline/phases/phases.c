@@ -149,6 +149,24 @@ static void add_phase(GArray *phases, struct phase phase, bool may_continue)
         last->confidence = last->period_ns = last->iterations = last->period = 0;
 }
 
+static void add_window(GArray *phases, struct correlator *correlator, const struct series *series,
+                       const GArray *loops, bool is_first)
+{
+    /* A loop that goes on may be found again from a little way into the window. */
+    const struct loop *opening = loop_at(loops, 0);
+    if (!is_first && !opening->period && loops->len > 1 &&
+        opening->end < LEAST_ITERATIONS * opening[1].period)
+        opening++;
+    for (const struct loop *loop = opening; loop < loop_at(loops, 0) + loops->len; loop++) {
+        struct phase phase = describe(correlator, series, loop);
+        if (loop == opening && loop->first) {
+            phase.first_launch = source_launch(series->source, series->points[0].launch);
+            phase.iterations += (loop->first + loop->period - 1) / loop->period;
+        }
+        add_phase(phases, phase, !is_first && loop == opening);
+    }
+}
+
 void phases_find(GArray *phases, const struct source *source, const struct notes *notes,
                  loop_visitor *visit, void *context)
 {
@@ -162,8 +180,8 @@ void phases_find(GArray *phases, const struct source *source, const struct notes
         bool is_first = !settled;
         g_autoptr(GArray) loops = divide_into_loops(correlator, series);
         settled = series->is_last ? series->count : leave_tail(loops, series->count);
-        for (guint i = 0; i < loops->len && series->count >= PHASES_LEAST_LAUNCHES; i++)
-            add_phase(phases, describe(correlator, series, loop_at(loops, i)), !is_first && !i);
+        if (series->count >= PHASES_LEAST_LAUNCHES)
+            add_window(phases, correlator, series, loops, is_first);
         if (visit)
             visit(context, series, loops);
     }

@@ -15,6 +15,7 @@ enum {
     SEED_ITERATIONS = 12,
     TEMPLATE_ITERATIONS = 128,
     SHORTEST_STRETCH = 32,
+    LONG_STRETCH = 4096, /* is split in four, since faint loops show in it anyway */
     BLIND_SPLITS = 128, /* with no clear step, stretches are split down to this part of the whole */
     PATIENCE = 10,      /* growth stops when misfits have outweighed fits by this much */
 };
@@ -272,9 +273,12 @@ static void search_stretch(struct search *search, const float *values, uint32_t 
     if (count < SHORTEST_STRETCH ||
         (!is_clear && count < (search->end - search->first) / BLIND_SPLITS))
         return;
-    uint32_t cut = first + (is_clear ? step.at : count / 2);
-    search_stretch(search, values, first, cut);
-    search_stretch(search, values, cut, end);
+    uint32_t parts = is_clear || count < LONG_STRETCH ? 2 : 4, from = first;
+    for (uint32_t part = 1; part <= parts; part++) {
+        uint32_t cut = first + (is_clear && part == 1 ? step.at : (uint64_t)count * part / parts);
+        search_stretch(search, values, from, cut);
+        from = cut;
+    }
 }
 
 GArray *find_rhythms(struct correlator *correlator, const float *values, uint32_t first,

@@ -175,12 +175,13 @@ size_t find_lags(struct correlator *correlator, const float *real, const float *
     if (longest < 2)
         return 0;
     double *difference = differences(correlator, real, imaginary, count, longest);
+    double chance = sqrt(2.5 * log((double)longest) / count); /* the best of so many in noise */
     while (found < CANDIDATE_LIMIT) {
         size_t best = 2;
         for (size_t lag = 3; lag <= longest; lag++)
             if (difference[lag] < difference[best])
                 best = lag;
-        if (difference[best] > 1 - 2.5 / sqrt((double)count))
+        if (difference[best] > 1 - chance)
             break;
         best = lags[found++] = fundamental(difference, best, count);
         for (size_t harmonic = best; harmonic <= longest; harmonic += best)
