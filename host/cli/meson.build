@@ -1,9 +1,8 @@
 # In the order of `cltrail --help`.
 commands = ['record', 'info', 'dump'] + commands + ['compact', 'doctor']
 
-cli_sources = files('cli.c', 'describe.c', 'help.c', 'loaders.c', 'main.c',
-  'output_directory.c', 'rows.c',
-  'self_test.c', 'setup.c', 'tally.c', 'verify.c')
+cli_sources = files('cli.c', 'describe.c', 'help.c', 'loaders.c', 'main.c', 'output_directory.c',
+  'rows.c', 'self_test.c', 'setup.c', 'tally.c', 'verify.c')
 command_list = []
 foreach command : commands
   cli_sources += files(command + '.c')
@@ -23,14 +22,10 @@ private_dir_from_bin = run_command(python, '-c',
   get_option('prefix') / private_dir, get_option('prefix') / get_option('bindir'),
   check: true).stdout().strip()
 
-if not is_variable('timeline_dep') # TEMPORARY
-  cli_sources += configure_file(output: 'no_timeline.c', capture: true, command: ['echo',
-    '#include "host/timeline/timeline.h"\nvoid timeline_print_calls(struct cltrail_trace *t, bool c, FILE *o) { (void)t; (void)c; (void)o; }'])
-endif
 cltrail = executable('cltrail', cli_sources,
   c_args: ['-DPRIVATE_DIR_FROM_BIN="@0@"'.format(private_dir_from_bin),
            '-DSYSTEM_LIBRARY_DIR="@0@"'.format(opencl.get_variable('libdir'))],
-  dependencies: [command_dependencies, get_variable('timeline_dep', []), reader_dep, text_dep,
+  dependencies: [command_dependencies, timeline_dep, reader_dep, text_dep,
                  opencl.partial_dependency(compile_args: true), dependency('dl')],
   link_depends: audit, install: true)
 

@@ -61,6 +61,25 @@ static void find_program(struct launch *launch, const struct trace_launch *recor
         launch->info.kernel = &launch->program->kernel;
 }
 
+/* The layer does not know the parameters' types. To it, a null buffer looks like local memory, or
+ * like a value of zeros. */
+static void recognise_null_buffers(const struct cltrail_kernel *kernel,
+                                   struct cltrail_argument *arguments, size_t count)
+{
+    static const uint8_t zeros[sizeof(uint64_t)];
+    for (uint32_t i = 0; i < kernel->object_count; i++) {
+        const struct cltrail_object *object = &kernel->objects[i];
+        if ((size_t)object->parameter >= count ||
+            (object->space != CLTRAIL_SPACE_GLOBAL && object->space != CLTRAIL_SPACE_CONSTANT))
+            continue;
+        struct cltrail_argument *argument = &arguments[object->parameter];
+        if (argument->kind == CLTRAIL_ARGUMENT_LOCAL ||
+            (argument->kind == CLTRAIL_ARGUMENT_VALUE && argument->size <= sizeof zeros &&
+             !memcmp(argument->value, zeros, argument->size)))
+            *argument = (struct cltrail_argument){.kind = CLTRAIL_ARGUMENT_NULL};
+    }
+}
+
 /* One allocation holds the launch, its arrays, and the copy of its entry that they point into. */
 static struct launch *decode_launch(struct process *process, struct cursor body)
 {
@@ -105,6 +124,8 @@ static struct launch *decode_launch(struct process *process, struct cursor body)
         .arguments = arguments,
     };
     find_program(launch, &record, allocations);
+    if (launch->info.kernel)
+        recognise_null_buffers(launch->info.kernel, arguments, count);
     return launch;
 }
 

@@ -113,6 +113,24 @@ TEST(a_launch_keeps_every_kind_of_argument)
     assert_false(cltrail_find_item(launch, 70, &group, &lane));
 }
 
+TEST(a_null_buffer_is_known_by_its_parameter)
+{
+    const struct cltrail_argument zero = {CLTRAIL_ARGUMENT_VALUE, 8, .value = &(uint64_t){0}};
+    const struct cltrail_argument local = {CLTRAIL_ARGUMENT_LOCAL, .size = 8};
+    struct trace_writer *writer = sample_writer(directory);
+    trace_write_launch(writer, &(struct trace_launch){.program = program_of(writer, SAMPLE_DERIVED),
+                                                      .geometry = {1, {1}, {0}, {1}},
+                                                      .argument_count = 4,
+                                                      .arguments = (struct cltrail_argument[]){
+                                                          zero, zero, local, local}});
+    trace_writer_close(writer);
+    open_trace();
+    const enum cltrail_argument_kind kinds[] = {CLTRAIL_ARGUMENT_NULL, CLTRAIL_ARGUMENT_VALUE,
+                                                CLTRAIL_ARGUMENT_LOCAL, CLTRAIL_ARGUMENT_NULL};
+    for (int i = 0; i < 4; i++)
+        assert_int_equal(open_launch(0)->arguments[i].kind, kinds[i]);
+}
+
 TEST(source_lines_lose_their_endings_and_the_byte_order_mark)
 {
     struct trace_writer *writer = sample_writer(directory);
@@ -396,6 +414,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TRACE_TEST(a_process_describes_itself),
         TRACE_TEST(a_launch_keeps_every_kind_of_argument),
+        TRACE_TEST(a_null_buffer_is_known_by_its_parameter),
         TRACE_TEST(source_lines_lose_their_endings_and_the_byte_order_mark),
         TRACE_TEST(runs_of_groups_may_come_in_any_order),
         TRACE_TEST(a_truncated_launch_says_which_groups_it_has),

@@ -3,5 +3,6 @@ executable('fuzz-tool', 'tool.c', 'reseal.c', dependencies: [format_dep, glib])
 # `run` sets up a build that has libFuzzer.
 if '-fsanitize=fuzzer-no-link' in get_option('c_args')
   executable('fuzz-trace', 'trace.c', 'reseal.c', '../../../host/cli/describe.c',
-    '../../../host/cli/rows.c', link_args: '-fsanitize=fuzzer', dependencies: [reader_dep, text_dep])
+    '../../../host/cli/rows.c', link_args: '-fsanitize=fuzzer',
+    dependencies: [reader_dep, text_dep, timeline_dep])
 endif

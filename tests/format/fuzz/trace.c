@@ -1,9 +1,10 @@
 /* A libFuzzer target that reads its input as a trace file and prints every event. That takes in the
  * container, the logs, the replay program's validator and interpreter, and the decoder of what the
- * device recorded. */
+ * device recorded; and then the timeline. */
 #include "host/cli/describe.h"
 #include "host/cli/rows.h"
 #include "host/reader/inspect.h"
+#include "host/timeline/timeline.h"
 #include "tests/format/fuzz/reseal.h"
 
 #include <sys/mman.h>
@@ -76,6 +77,17 @@ static void read_trace(struct cltrail_trace *trace, bool csv)
     cltrail_replayer_free(replayer);
 }
 
+static void read_timeline(struct cltrail_trace *trace, bool csv)
+{
+    struct timeline_summary *summary = timeline_summarize(trace);
+    timeline_print_details(summary, stdout);
+    timeline_write_html(summary, stdout);
+    json_decref(timeline_json(summary));
+    timeline_summary_free(summary);
+    timeline_export_perfetto(trace, stdout);
+    timeline_print_calls(trace, csv, stdout);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -88,6 +100,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct cltrail_trace *trace = cltrail_open(path, NULL, NULL);
     if (trace)
         read_trace(trace, size % 2);
+    if (trace && cltrail_process(trace, 0)->api_calls && cltrail_launch_count(trace) <= LAUNCHES)
+        read_timeline(trace, size % 2);
     cltrail_close(trace);
     close(descriptor);
     return 0;
