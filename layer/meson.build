@@ -1,0 +1,31 @@
+timeline_sources = []
+timeline_dependencies = []
+subdir('timeline')
+
+local_size_source = custom_target(output: 'local_size_source.h', input: 'gather/local_size.cl',
+  command: [python, embed, '@OUTPUT@', 'local_size_source', '@INPUT@'])
+
+layer_sources = files(
+  'driver.c', 'entry.c', 'extensions.c', 'process.c',
+  'gather/buffer.c', 'gather/copy.c', 'gather/direct.c', 'gather/gate.c', 'gather/gather.c',
+  'gather/piece.c', 'gather/run.c', 'gather/workspace.c',
+  'instrumenter/cache.c', 'instrumenter/compile.c', 'instrumenter/instrumenter.c',
+  'instrumenter/message.c', 'instrumenter/prepare.c', 'instrumenter/shadow.c',
+  'instrumenter/spawn.c',
+  'launch/grid.c', 'launch/launch.c', 'launch/local_size.c', 'launch/plan.c', 'launch/sample.c',
+  'launch/stored.c', 'launch/transfers.c',
+  'objects/arguments.c', 'objects/device.c', 'objects/event.c', 'objects/kernel.c',
+  'objects/memory.c', 'objects/object.c', 'objects/program.c', 'objects/queue.c',
+  'objects/shared_memory.c')
+
+# It stays loaded (nodelete), since its threads and exit hooks outlive the loader's interest in it.
+layer = shared_library('cltrail-layer',
+  layer_sources, timeline_sources, pack_source, local_size_source,
+  include_directories: includes,
+  dependencies: [format_dep, xxhash, threads, timeline_dependencies,
+    opencl.partial_dependency(compile_args: true, includes: true)],
+  gnu_symbol_visibility: 'hidden',
+  link_args: ['-Wl,-z,nodelete', '-Wl,-z,now',
+    '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
+  link_depends: 'exports.map',
+  install: true, install_dir: private_dir)

@@ -12,11 +12,11 @@
 
 /* What the process offers to a stage. */
 
-/* Null until the layer starts; then fixed for the life of the process. */
+/* Fixed for the life of the process. */
 const struct options *process_options(void);
 
 /* The process's trace file, made at the first call; a forked child gets its own. Null if it cannot
- * be made. It is never freed, and ignores what it is given after the process has finished it. */
+ * be made. It is never freed. */
 struct trace_writer *process_writer(void);
 
 /* CLOCK_MONOTONIC in nanoseconds: the clock of every time in the trace. */
@@ -54,12 +54,13 @@ void tracing_pause(bool paused);
  * the loader lacks are null. */
 void timeline_stack(const cl_icd_dispatch *next, cl_icd_dispatch *table);
 
-/* Called about ten times a second, on a thread of the layer; the writer is flushed after it. */
-void timeline_tick(void);
-
-/* Called once at exit, on the exiting thread, while the driver still works and after pending
- * launches were gathered. The file is closed after it. The app may go on making calls. */
+/* Called once at exit, if anything was enqueued: on the exiting thread, while the driver still
+ * works and after pending launches were gathered. The app may go on making calls. */
 void timeline_finish(void);
+
+/* Called from the library's destructor, when the driver may be gone. The file is sealed after it.
+ */
+void timeline_close(void);
 
 /* Called in a forked child, where only the calling thread lives: reset locks and forget the
  * parent's state, without calling the driver or process_writer. */

@@ -1,0 +1,83 @@
+/* What the ICD loader calls. */
+#include "layer/driver.h"
+#include "layer/hooks.h"
+#include "layer/process.h"
+
+#include <CL/cl_layer.h>
+#include <pthread.h>
+#include <string.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+enum { TABLE_ENTRIES = sizeof(cl_icd_dispatch) / sizeof(void *) };
+
+/* Newer than Debian's headers. Khronos's loader skips a layer that lacks it. */
+EXPORTED cl_int clInitLayerWithProperties(cl_uint entries, const cl_icd_dispatch *target,
+                                          cl_uint *entries_out, const cl_icd_dispatch **table_out,
+                                          const cl_ulong *properties);
+
+static cl_icd_dispatch tracing, outermost;
+
+static void stack_stages(void)
+{
+    tracing = driver;
+    queue_hooks(&tracing);
+    kernel_hooks(&tracing);
+    launch_hooks(&tracing);
+    extension_hooks(&tracing);
+    if (!process_options()->api_only) {
+        argument_hooks(&tracing);
+        event_hooks(&tracing);
+        memory_hooks(&tracing);
+        program_hooks(&tracing);
+        shared_memory_hooks(&tracing);
+        transfer_hooks(&tracing);
+    }
+    outermost = tracing;
+    timeline_stack(&tracing, &outermost);
+}
+
+EXPORTED cl_int clGetLayerInfo(cl_layer_info name, size_t room, void *value, size_t *size_out)
+{
+    static const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+    static const char title[] = "cltrail " CLTRAIL_VERSION;
+    if (name != CL_LAYER_API_VERSION && name != CL_LAYER_NAME)
+        return CL_INVALID_VALUE;
+    size_t size = name == CL_LAYER_NAME ? sizeof title : sizeof version;
+    if (value && room < size)
+        return CL_INVALID_VALUE;
+    if (value)
+        memcpy(value, name == CL_LAYER_NAME ? (const void *)title : &version, size);
+    if (size_out)
+        *size_out = size;
+    return CL_SUCCESS;
+}
+
+/* A process may hold two loaders, or list the layer twice. All get the first stack. */
+EXPORTED cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *entries_out,
+                            const cl_icd_dispatch **table_out)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static cl_uint stacked_entries;
+    if (!entries || !target || !entries_out || !table_out)
+        return CL_INVALID_VALUE;
+    pthread_mutex_lock(&lock);
+    if (!stacked_entries) {
+        stacked_entries = entries < TABLE_ENTRIES ? entries : TABLE_ENTRIES;
+        memcpy(&driver, target, stacked_entries * sizeof(void *));
+        process_start();
+        stack_stages();
+    }
+    *entries_out = entries < stacked_entries ? entries : stacked_entries;
+    *table_out = &outermost;
+    pthread_mutex_unlock(&lock);
+    return CL_SUCCESS;
+}
+
+EXPORTED cl_int clInitLayerWithProperties(cl_uint entries, const cl_icd_dispatch *target,
+                                          cl_uint *entries_out, const cl_icd_dispatch **table_out,
+                                          const cl_ulong *properties)
+{
+    (void)properties;
+    return clInitLayer(entries, target, entries_out, table_out);
+}

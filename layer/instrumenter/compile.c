@@ -1,0 +1,104 @@
+#include "layer/instrumenter/compile.h"
+
+#include "layer/process.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void explain(struct compilation *compilation, cl_program program, cl_int status)
+{
+    char *log = program ? driver_build_log(program, compilation->device->handle) : NULL;
+    const char *line = log ? strcasestr(log, "error") : NULL;
+    if (line)
+        snprintf(compilation->error, sizeof compilation->error, "%.*s", (int)strcspn(line, "\n"),
+                 line);
+    else
+        snprintf(compilation->error, sizeof compilation->error, "OpenCL error %d", status);
+    free(log);
+}
+
+static cl_program from_source(struct compilation *compilation, struct field source,
+                              const char *options, bool whole)
+{
+    const cl_device_id *device = &compilation->device->handle;
+    cl_int status;
+    cl_program program = driver.clCreateProgramWithSource(compilation->context, 1, &source.data,
+                                                          &source.size, &status);
+    if (program)
+        status =
+            whole ? driver.clBuildProgram(program, 1, device, options, NULL, NULL)
+                  : driver.clCompileProgram(program, 1, device, options, 0, NULL, NULL, NULL, NULL);
+    if (status == CL_SUCCESS)
+        return program;
+    explain(compilation, program, status);
+    if (program)
+        driver.clReleaseProgram(program);
+    return NULL;
+}
+
+static cl_program link_sources(struct compilation *compilation, const char *options)
+{
+    cl_program *objects = calloc(compilation->source_count, sizeof *objects), program = NULL;
+    cl_uint count = 0;
+    while (objects && count < compilation->source_count &&
+           (objects[count] = from_source(compilation, compilation->sources[count], options, false)))
+        count++;
+    if (count == compilation->source_count) {
+        cl_int status;
+        program =
+            driver.clLinkProgram(compilation->context, 1, &compilation->device->handle,
+                                 compilation->link_options, count, objects, NULL, NULL, &status);
+        if (status != CL_SUCCESS) {
+            explain(compilation, program, status);
+            if (program)
+                driver.clReleaseProgram(program);
+            program = NULL;
+        }
+    }
+    while (count)
+        driver.clReleaseProgram(objects[--count]);
+    free(objects);
+    return program;
+}
+
+static void *build(void *argument)
+{
+    struct compilation *compilation = argument;
+    char *options;
+    if (asprintf(&options, "%s -w", compilation->options ? compilation->options : "") < 0)
+        return NULL;
+    cl_program program = compilation->source_count == 1 && !compilation->link_options
+                             ? from_source(compilation, compilation->sources[0], options, true)
+                             : link_sources(compilation, options);
+    free(options);
+    return program;
+}
+
+/* This thread takes a table of files of its own, so the app's other threads keep their stderr. */
+static void *build_without_stderr(void *argument)
+{
+    if (close_range(STDERR_FILENO, STDERR_FILENO, CLOSE_RANGE_UNSHARE) == 0) {
+        int sink = open("/dev/null", O_WRONLY);
+        if (sink >= 0 && sink != STDERR_FILENO)
+            dup2(sink, STDERR_FILENO);
+    }
+    return build(argument);
+}
+
+cl_program compile(struct compilation *compilation)
+{
+    uint64_t start = process_now();
+    snprintf(compilation->error, sizeof compilation->error, "out of memory");
+    pthread_t thread;
+    void *program;
+    if (compilation->device->prints_build_errors &&
+        process_start_joinable(&thread, "cltrail-build", build_without_stderr, compilation))
+        pthread_join(thread, &program);
+    else
+        program = build(compilation);
+    process_renew_exit_hook();
+    timeline_disturbance(DISTURBANCE_SHADOW_BUILD, start, NO_LAUNCH);
+    return program;
+}

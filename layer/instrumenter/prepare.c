@@ -1,0 +1,132 @@
+#include "layer/instrumenter/prepare.h"
+
+#include "host/format/instrument_protocol.h"
+#include "layer/instrumenter/cache.h"
+#include "layer/instrumenter/compile.h"
+#include "layer/instrumenter/instrumenter.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Each round can uncover names that stood under an #if of the last. */
+enum { MAX_PROBE_ROUNDS = 32 };
+
+/* The -cl-* options, which can change the compiler's macros. The caller frees them. */
+static char *language_options(const char *options)
+{
+    static const char spaces[] = " \t\r\n", prefix[] = "-cl-";
+    char *kept = calloc(strlen(options) + 2, 1), *end = kept;
+    for (const char *word = options; kept && *(word += strspn(word, spaces));) {
+        size_t length = strcspn(word, spaces);
+        if (!strncmp(word, prefix, strlen(prefix))) {
+            end = mempcpy(end, word, length);
+            *end++ = ' ';
+        }
+        word += length;
+    }
+    return kept;
+}
+
+static cl_int launch_probe(cl_context context, const struct device *device, cl_program program,
+                           char *output)
+{
+    const size_t one = 1;
+    cl_int status;
+    cl_kernel kernel = driver.clCreateKernel(program, "ct_probe", &status);
+    cl_command_queue queue =
+        kernel ? driver.clCreateCommandQueue(context, device->handle, 0, &status) : NULL;
+    cl_mem buffer = queue ? driver.clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, PROBE_OUTPUT_BYTES,
+                                                  output, &status)
+                          : NULL;
+    if (buffer && !(status = driver.clSetKernelArg(kernel, 0, sizeof buffer, &buffer)) &&
+        !(status =
+              driver.clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL)))
+        status = driver.clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, PROBE_OUTPUT_BYTES, output,
+                                            0, NULL, NULL);
+    if (buffer)
+        driver.clReleaseMemObject(buffer);
+    if (queue)
+        driver.clReleaseCommandQueue(queue);
+    if (kernel)
+        driver.clReleaseKernel(kernel);
+    return status;
+}
+
+/* Appends the probe's output to the profile. Returns no message, or an error. */
+static struct message extend_profile(struct compilation *probe, struct message *profile)
+{
+    static const char failure[] = "cannot learn the device compiler's macros";
+    cl_program program = compile(probe);
+    if (!program)
+        return message_error("%s: %s", failure, probe->error);
+    char *longer = realloc(profile->data, profile->size + PROBE_OUTPUT_BYTES);
+    cl_int status = CL_OUT_OF_HOST_MEMORY;
+    if (longer) {
+        profile->data = longer;
+        char *output = memset(longer + profile->size, 0, PROBE_OUTPUT_BYTES);
+        status = launch_probe(probe->context, probe->device, program, output);
+        profile->size += status == CL_SUCCESS ? strnlen(output, PROBE_OUTPUT_BYTES) : 0;
+    }
+    driver.clReleaseProgram(program);
+    return status == CL_SUCCESS ? (struct message){0}
+                                : message_error("%s: OpenCL error %d", failure, status);
+}
+
+static struct message ask(const struct device *device, struct field texts, const char *options,
+                          struct field profile)
+{
+    char bits[16], *directory = getcwd(NULL, 0);
+    snprintf(bits, sizeof bits, "%u", device->address_bits);
+    struct message request = {0};
+    message_append(&request, texts);
+    message_add_text(&request, "options", options);
+    message_add_text(&request, "directory", directory ? directory : ".");
+    message_add_text(&request, "extensions", device->extensions);
+    message_add_text(&request, "address-bits", bits);
+    message_add(&request, "profile", profile.data, profile.size);
+    bool answered;
+    struct message reply = instrumenter_ask("prepare", message_view(&request), &answered);
+    message_free(&request);
+    free(directory);
+    return reply;
+}
+
+static struct message ask_with_probes(cl_context context, const struct device *device,
+                                      struct field texts, const char *options)
+{
+    char *language = language_options(options);
+    cache_key key = cache_key_add_text(cache_key_new("profile"), device->identity);
+    key = cache_key_add_text(key, language);
+    struct message profile = cache_get(key), reply = {0};
+    for (int round = 0; language && !reply.data; round++) {
+        reply = ask(device, texts, options, message_view(&profile));
+        struct field source = message_find(&reply, "probe", 0);
+        if (!source.data)
+            break;
+        struct compilation probe = {context, device, 1, &source, .options = language};
+        struct message error = round < MAX_PROBE_ROUNDS
+                                   ? extend_profile(&probe, &profile)
+                                   : message_error("the source tests too many compiler macros");
+        cache_put(key, message_view(&profile));
+        message_free(&reply);
+        reply = error;
+    }
+    message_free(&profile);
+    free(language);
+    return reply;
+}
+
+struct message prepare_unit(cl_context context, const struct device *device, struct field texts,
+                            const char *options)
+{
+    cache_key key = cache_key_add_text(cache_key_new("unit"), device->identity);
+    key = cache_key_add_text(cache_key_add(key, texts), options);
+    struct message reply = cache_get(key);
+    if (reply.data)
+        return reply;
+    reply = ask_with_probes(context, device, texts, options);
+    if (message_find(&reply, "unit", 0).data && !message_find(&reply, "reads-files", 0).data)
+        cache_put(key, message_view(&reply));
+    return reply;
+}
