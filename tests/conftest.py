@@ -6,7 +6,7 @@ import pytest
 
 import runtimes
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "exactness", "oclgrind_oracle")
 from harness import Harness  # noqa: E402
 
 

@@ -42,7 +42,7 @@ def test_clone_builds_and_outlives_its_sources(harness, compiler, llvm):
     prefix = harness.directory / "my prefix"
     harness.run("git", "clone", f"file://{ROOT}", "sources")
     harness.run("meson", "setup", "sources/build", "sources", f"--prefix={prefix}", "-Dwerror=true",
-                "-Dtests=false", f"-Dllvm_config=llvm-config-{llvm}", env={"CC": compiler})
+                "-Dtests=false", f"-Dclang=clang-{llvm}", env={"CC": compiler})
     harness.run("meson", "install", "-C", "sources/build", timeout=BUILD_SECONDS)
     shutil.rmtree(harness.directory / "sources")
     assert_traces_saxpy(harness, prefix / "bin/cltrail")

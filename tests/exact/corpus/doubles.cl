@@ -7,8 +7,8 @@
 __kernel void halve(__global double2 *out, __global const double *in)
 {
     double value = in[get_global_id(0)];
-    do
+    do {
         value /= 2;
-    while (value > 60.0);
+    } while (value > 60.0);
     out[get_global_id(0)] = (double2)(value, in[(long)value]);
 }

@@ -30,7 +30,7 @@ __kernel void interpret(__global int *out, __global const char *code, __global c
         }
         value += table[step];
     }
-    switch (get_global_id(0) & 3) {
+    switch (get_global_id(0) % 5) {
     case 0:
         return;
     case 3:
