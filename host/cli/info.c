@@ -190,11 +190,9 @@ static void print_totals(struct cltrail_trace *trace, const struct tally *tally)
         printf(", DAMAGED in %" PRIu64 " place%s", health.damage, plural(health.damage));
     g_autofree char *launches = tally_describe_launches(tally);
     printf("\nLaunches   %s\nAPI calls  %" PRIu64 "\n", launches, tally->api_calls);
+    g_autofree char *verified = verify_describe(trace, tally);
     if (tally->groups_checksummed)
-        printf("Verified   %" PRIu64 " of %" PRIu64 " work-groups with checksums; %" PRIu64
-               " mismatch%s\n",
-               health.groups_verified, tally->groups_checksummed, health.groups_mismatched,
-               health.groups_mismatched == 1 ? "" : "es");
+        printf("Verified   %s\n", verified);
 }
 
 static void print_process(const struct cltrail_process *process)
@@ -275,7 +273,7 @@ int command_info(int argc, char **argv)
     struct cltrail_trace *trace = cli_parse_and_open(&help_info, argc, argv);
     trace_check_blocks(trace, verify_all ? UINT64_MAX : BLOCK_CHECK_BYTES);
     struct tally tally = tally_trace(trace);
-    verify_trace(trace, &tally, verify_all);
+    verify_trace(trace, &tally, verify_all ? VERIFY_ALL : VERIFY_AS_RECORDED);
     GPtrArray *unfinished = first_unfinished(trace, &tally);
     (as_json ? print_json : print_text)(trace, &tally, unfinished);
     g_ptr_array_unref(unfinished);

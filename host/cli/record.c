@@ -1,7 +1,7 @@
 /* `cltrail record`: runs a program under the layer, and sums up what was recorded. */
 #include "host/cli/output_directory.h"
 #include "host/cli/setup.h"
-#include "host/cli/tally.h"
+#include "host/cli/verify.h"
 #include "host/format/job.h"
 #include "host/format/trace_files.h"
 #include "host/format/writer_open.h"
@@ -161,9 +161,19 @@ static void print_notes(const struct cltrail_trace *trace, unsigned *lines)
     }
 }
 
-static void print_summary(const char *directory, const char *name)
+/* The rest is left to `info`: it can take much longer than the program did. */
+static void print_verdict(struct cltrail_trace *trace, const struct tally *tally)
 {
-    struct cltrail_trace *trace = trace_open_rank(directory, job_rank(), cli_relay, NULL);
+    verify_trace(trace, tally, VERIFY_SOME);
+    struct cltrail_health health = cltrail_health(trace);
+    g_autofree char *verified = verify_describe(trace, tally);
+    bool all = health.groups_verified + health.groups_mismatched == tally->groups_checksummed;
+    cli_warn("verified %s%s", verified, all ? "" : "; `cltrail info` checks them all");
+}
+
+static void print_summary(const struct options *options, const char *name)
+{
+    struct cltrail_trace *trace = trace_open_rank(options->output, job_rank(), cli_relay, NULL);
     if (!trace)
         return;
     struct tally tally = tally_trace(trace);
@@ -173,6 +183,8 @@ static void print_summary(const char *directory, const char *name)
     g_autofree char *size = text_size(tally.file_bytes);
     cli_warn("%s%s; %" PRIu64 " API call%s; %s in %s", rank, launches, tally.api_calls,
              plural(tally.api_calls), size, name);
+    if (options->verify && tally.groups_checksummed)
+        print_verdict(trace, &tally);
     unsigned lines = 0;
     print_gaps("untraced", tally.untraced, &lines);
     print_gaps("truncated", tally.truncations, &lines);
@@ -227,7 +239,7 @@ int command_record(int argc, char **argv)
         write_empty_trace(&options);
         cli_warn(NO_CALLS);
     } else if (!quiet) {
-        print_summary(directory, name);
+        print_summary(&options, name);
     }
     return exit_like(status);
 }

@@ -1,5 +1,6 @@
 #include "host/cli/verify.h"
 
+#include <inttypes.h>
 #include <stdatomic.h>
 
 enum {
@@ -14,7 +15,7 @@ enum {
 struct verification {
     struct cltrail_trace *trace;
     const struct tally *tally;
-    bool everything;
+    enum verify_extent extent;
     int64_t batches_per_launch;
 
     GMutex lock;
@@ -51,8 +52,9 @@ static bool open_next_launch(struct verification *job)
     struct shared_launch *shared = job->current = g_atomic_rc_box_new0(struct shared_launch);
     shared->launch =
         cli_launch(job->trace, g_array_index(job->tally->checked, uint64_t, job->next_launch++));
-    shared->sampled =
-        !job->everything && !cltrail_process(job->trace, shared->launch->process)->verify;
+    shared->sampled = job->extent == VERIFY_AS_RECORDED
+                          ? !cltrail_process(job->trace, shared->launch->process)->verify
+                          : job->extent == VERIFY_SOME;
     shared->batches_left = job->batches_per_launch;
     bool skipped = shared->sampled && ++job->sampled_launches > SAMPLED_LAUNCHES;
     job->next_group = skipped ? CLTRAIL_NO_GROUP : cltrail_next_checksummed(shared->launch, 0);
@@ -123,14 +125,14 @@ static void *verify_turns(void *data)
     return NULL;
 }
 
-void verify_trace(struct cltrail_trace *trace, const struct tally *tally, bool everything)
+void verify_trace(struct cltrail_trace *trace, const struct tally *tally, enum verify_extent extent)
 {
     if (!tally->checked->len)
         return;
     struct verification job = {
         .trace = trace,
         .tally = tally,
-        .everything = everything,
+        .extent = extent,
         .batches_per_launch = SAMPLED_BATCHES / MIN(tally->checked->len, SAMPLED_LAUNCHES),
     };
     g_mutex_init(&job.lock);
@@ -144,4 +146,13 @@ void verify_trace(struct cltrail_trace *trace, const struct tally *tally, bool e
         g_thread_join(threads->pdata[i]);
     g_mutex_clear(&job.lock);
     cli_progress_end();
+}
+
+char *verify_describe(struct cltrail_trace *trace, const struct tally *tally)
+{
+    struct cltrail_health health = cltrail_health(trace);
+    return g_strdup_printf("%" PRIu64 " of %" PRIu64 " work-groups with checksums; %" PRIu64
+                           " mismatch%s",
+                           health.groups_verified, tally->groups_checksummed,
+                           health.groups_mismatched, health.groups_mismatched == 1 ? "" : "es");
 }

@@ -5,8 +5,16 @@
 
 #include "host/cli/tally.h"
 
-/* Takes all the groups of processes recorded with --verify, or of all if `everything` is set, and
- * of the others as many as fit in about a second. */
-void verify_trace(struct cltrail_trace *trace, const struct tally *tally, bool everything);
+enum verify_extent {
+    VERIFY_SOME,        /* as many as fit in about a second */
+    VERIFY_AS_RECORDED, /* those, and all of any process that was recorded with --verify */
+    VERIFY_ALL,
+};
+
+void verify_trace(struct cltrail_trace *trace, const struct tally *tally,
+                  enum verify_extent extent);
+
+/* "5 of 8 work-groups with checksums; 0 mismatches", for g_free. */
+char *verify_describe(struct cltrail_trace *trace, const struct tally *tally);
 
 #endif
