@@ -2,3 +2,5 @@ executable('workload', 'workloads/main.c', 'workloads/regular.c', 'workloads/irr
   dependencies: [app_dep, libm])
 
 executable('count-events', 'count_events.c', dependencies: libcltrail_dep)
+
+subdir('timeline')

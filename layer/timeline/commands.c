@@ -2,6 +2,7 @@
 
 #include "layer/timeline/log.h"
 #include "layer/timeline/placement.h"
+#include "layer/timeline/pool.h"
 #include "layer/timeline/worker.h"
 
 #include <errno.h>
@@ -42,7 +43,7 @@ static struct command *find_command(cl_event event)
 static void unreference(struct command *command)
 {
     if (!--command->references)
-        free(command);
+        pool_give(command);
 }
 
 void command_retire(struct command *command)
@@ -112,20 +113,21 @@ static void match_mapping(struct command *command, const void *pointer)
     }
 }
 
-static struct command *new_command(const struct enqueue *enqueue)
+static struct command *new_command(const struct enqueue *enqueue, const char *name, uint64_t amount)
 {
-    struct command *command = malloc(sizeof *command + enqueue->wait_count * sizeof(void *));
+    struct command *command = pool_take(enqueue->wait_count);
     if (!command)
         return NULL;
     *command = (struct command){
-        .name = enqueue->function,
+        .name = name,
         .kind = enqueue->kind,
         .launch = NO_LAUNCH,
-        .amount = amount_of(enqueue),
+        .amount = amount,
         .call_begin = enqueue->begin,
         .call_end = enqueue->end,
         .event = enqueue->event,
         .references = 1,
+        .after_room = enqueue->wait_count,
     };
     if (enqueue->kind == KIND_KERNEL) {
         command->launch = last_launch.number;
@@ -180,20 +182,19 @@ uint64_t command_add(const struct enqueue *enqueue)
     cl_command_queue handle = enqueue->queue;
     if (!handle) /* a command buffer's */
         below->clGetEventInfo(enqueue->event, CL_EVENT_COMMAND_QUEUE, sizeof handle, &handle, NULL);
-    struct command *command = new_command(enqueue);
+    uint64_t amount = amount_of(enqueue);
 
     pthread_mutex_lock(&objects_lock);
-    if (command && enqueue->kernel)
-        command->name = kernel_name(enqueue->kernel);
-    struct queue *queue = command && command->name ? queue_find_or_add(handle) : NULL;
-    if (queue)
+    const char *name = enqueue->kernel ? kernel_name(enqueue->kernel) : enqueue->function;
+    struct queue *queue = name ? queue_find_or_add(handle) : NULL;
+    struct command *command = queue ? new_command(enqueue, name, amount) : NULL;
+    if (command)
         link_command(command, queue, enqueue);
-    uint64_t id = queue ? command->id : 0;
+    uint64_t id = command ? command->id : 0;
     bool behind = commands.pending > BACKLOG;
     pthread_mutex_unlock(&objects_lock);
 
-    if (!queue) {
-        free(command);
+    if (!id) {
         if (!enqueue->app_holds_event)
             below->clReleaseEvent(enqueue->event);
         log_out_of_memory();
@@ -389,14 +390,13 @@ static cl_int CL_API_CALL finish(cl_command_queue handle)
 static cl_event CL_API_CALL create_user_event(cl_context context, cl_int *error)
 {
     cl_event event = below->clCreateUserEvent(context, error);
-    struct command *command = event ? calloc(1, sizeof *command) : NULL;
+    pthread_mutex_lock(&objects_lock);
+    struct command *command = event ? pool_take(0) : NULL;
     if (command) {
-        command->event = event;
-        command->collected = true;
-        pthread_mutex_lock(&objects_lock);
+        *command = (struct command){.event = event, .collected = true};
         app_takes_event(command);
-        pthread_mutex_unlock(&objects_lock);
     }
+    pthread_mutex_unlock(&objects_lock);
     return event;
 }
 
@@ -494,4 +494,5 @@ void commands_reset(void)
 {
     commands = (struct commands){.collecting = PTHREAD_MUTEX_INITIALIZER};
     is_collecting = false;
+    pool_reset();
 }

@@ -51,7 +51,7 @@ struct command {
     bool collected, placed;
     struct command *prev, *next;
     UT_hash_handle hh;
-    cl_uint after_count;
+    cl_uint after_count, after_room;
     struct command *after[]; /* what it waited for */
 };
 

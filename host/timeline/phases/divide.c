@@ -295,11 +295,15 @@ static void keep_if_alike(struct divider *divider, const struct loop *loop)
     }
     uint32_t count = loop->end - loop->first;
     float limit = is_identical(divider, loop) ? IDENTICAL_NOISE : STEADY_NOISE;
-    if (loop->starts->len < MIN(STEP_CONTEXT, series->count * 3 / 4) ||
+    /* A piece cut from among launches of the same kernel may be alike by chance. */
+    const uint32_t *names = series->identities[IDENTITY_NAME];
+    bool is_piece = (loop->first && names[loop->first - 1] == names[loop->first]) ||
+                    (loop->end < series->count && names[loop->end] == names[loop->end - 1]);
+    if (loop->starts->len <
+            (is_piece ? evidence_needed(series->count) / G_LN2 : LEAST_ITERATIONS) ||
         roughness(series->measures[MEASURE_WORK] + loop->first, count, 1) > STEADY_NOISE ||
         roughness(series->measures[MEASURE_DURATION] + loop->first, count, 1) > limit)
         return;
-    const uint32_t *names = series->identities[IDENTITY_NAME];
     guint last = divider->loops->len - 1;
     bool same_kernel =
         divider->loops->len && names[loop_at(divider->loops, last)->first] == names[loop->first];

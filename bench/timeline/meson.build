@@ -1,0 +1,1 @@
+executable('call-cost', 'call_cost.c', dependencies: app_dep)
