@@ -1,6 +1,7 @@
 /* Prepares trace files for fuzzing.
  *
  *     fuzz-tool unpack FILE NEW_FILE     copies a trace with every block raw, as a seed
+ *     fuzz-tool strip FILE NEW_FILE      the same without the timeline, which is slow to read
  *     fuzz-tool reseal FILE NEW_FILE     copies a mutated seed, with its checksums made right */
 #include "host/format/block_reader.h"
 #include "host/format/block_writer.h"
@@ -9,7 +10,7 @@
 #include <err.h>
 #include <glib.h>
 
-static void unpack(const char *from, const char *to)
+static void unpack(const char *from, const char *to, bool with_timeline)
 {
     struct block_file file;
     char error[BLOCK_FILE_ERROR_BYTES] = "";
@@ -21,6 +22,8 @@ static void unpack(const char *from, const char *to)
     struct codec codec = {0};
     for (size_t i = 0; i < file.block_count; i++) {
         struct block block = file.blocks[i];
+        if (block.type == BLOCK_CHANNEL && !with_timeline)
+            continue;
         g_autofree void *contents = g_malloc(block.size + (size_t)1);
         if (block.type != BLOCK_STORED && !block_file_read(&file, &block, &codec, contents))
             errx(EXIT_FAILURE, "%s is damaged", from);
@@ -49,7 +52,10 @@ static void copy_resealed(const char *from, const char *to)
 int main(int argc, char **argv)
 {
     if (argc != 4)
-        errx(2, "usage: unpack|reseal FILE NEW_FILE");
-    (strcmp(argv[1], "unpack") == 0 ? unpack : copy_resealed)(argv[2], argv[3]);
+        errx(2, "usage: unpack|strip|reseal FILE NEW_FILE");
+    if (!strcmp(argv[1], "reseal"))
+        copy_resealed(argv[2], argv[3]);
+    else
+        unpack(argv[2], argv[3], !strcmp(argv[1], "unpack"));
     return EXIT_SUCCESS;
 }
