@@ -81,7 +81,8 @@ class Harness:
         if process.returncode == UNSUPPORTED and status == 0:
             pytest.skip(process.stderr.strip())
         assert status in (None, process.returncode), (
-            f"{process.args} exited with {process.returncode}:\n{process.stderr}")
+            f"{process.args} exited with {process.returncode}:\n"
+            f"{(process.stdout or '')[-2000:]}{process.stderr}")
         return process
 
     def cltrail(self, *arguments, **options):

@@ -9,7 +9,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BATCH_BLOCKS = 1024, BATCH_BYTES = 32 << 20, MAX_THREADS = 16 };
+enum {
+    BATCH_BLOCKS = 1024,
+    BATCH_BYTES = 32 << 20,
+    MAX_THREADS = 16,
+    TRIAL_BYTES = 32 << 10,
+    LEAST_GAIN_PERCENT = 2, /* xz is ten times slower to read */
+};
 
 const struct command_help help_compact = {
     .summary = "make a trace smaller, for keeping",
@@ -37,6 +43,26 @@ static bool unpacks_again(struct codec *codec, const struct block *block, const 
            content_key(contents, block->size) == block->key;
 }
 
+static bool gains_enough(const struct block *old, const struct block *better)
+{
+    return (uint64_t)better->packed_size * 100 <
+           (uint64_t)old->packed_size * (100 - LEAST_GAIN_PERCENT);
+}
+
+/* Random indices gain nothing from xz, and are what it is slowest on. A part shows that. */
+static bool is_promising(struct codec *codec, const struct block *block, const char *contents)
+{
+    if (block->size <= 2 * TRIAL_BYTES)
+        return true;
+    const char *middle = contents + (block->size - TRIAL_BYTES) / 8 * 4;
+    struct block quick = {.size = TRIAL_BYTES}, thorough = quick;
+    codec_pack(codec, &quick, middle, PACK_INTEGERS);
+    codec_pack(codec, &thorough, middle, PACK_ARCHIVE);
+    struct block scaled = {
+        .packed_size = (uint32_t)((uint64_t)block->packed_size * TRIAL_BYTES / block->size)};
+    return gains_enough(&quick, &thorough) || gains_enough(&scaled, &thorough);
+}
+
 /* Keeps the old packing unless the new one is smaller and proves right. */
 static void repack(void *data, void *unused)
 {
@@ -47,9 +73,11 @@ static void repack(void *data, void *unused)
     if (task->block.type == BLOCK_STORED ||
         block_file_read(task->file, &task->block, &codec, contents)) {
         struct block better = task->block;
-        const void *packed = codec_pack(&codec, &better, contents, PACK_ARCHIVE);
+        const void *packed = is_promising(&codec, &better, contents)
+                                 ? codec_pack(&codec, &better, contents, PACK_ARCHIVE)
+                                 : NULL;
         task->packed = g_malloc(task->block.packed_size + (size_t)1);
-        if (better.packed_size < task->block.packed_size &&
+        if (packed && gains_enough(&task->block, &better) &&
             unpacks_again(&codec, &better, packed)) {
             memcpy(task->packed, packed, better.packed_size);
             task->block = better;

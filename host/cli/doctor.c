@@ -160,6 +160,7 @@ static bool check_device(const char *self, unsigned index, const char *name)
 
 static bool check_devices(void)
 {
+    setup_use_capable_loader(); /* so that the devices are those that a recording sees */
     g_autofree char *self = setup_own_path();
     g_autofree char *list = NULL;
     g_autofree char *fault =

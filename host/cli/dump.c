@@ -13,7 +13,13 @@
 
 enum {
     MAX_GAP_WARNINGS = 5,
-    ITEM_CHECK_EVENTS = 8 << 20, /* the most replayed to check the group around one work-item */
+    /* The most that is spent on checking the group around one work-item. */
+    ITEM_CHECK_EVENTS = 4 << 20,
+    ITEM_CHECK_STEPS = 1 << 20,
+    ITEM_CHECK_CHUNKS = 4,
+    /* Work-groups differ only from their first branch on, and that is an event. So if many in a row
+     * have none, the rest have none either, or are as damaged. */
+    MAX_SILENT_GROUPS = 4096,
 };
 
 static char *format, *launch_text, *group_text, *item_text, *site_text, *kernel_glob;
@@ -48,7 +54,7 @@ const struct command_help help_dump = {
 
 struct dump {
     bool csv;
-    uint64_t launch, group, item;
+    uint64_t launch, group, item, site;
     struct rows *rows;
     struct cltrail_replayer *replayer;
     uint64_t launches_matched, launches_with_gaps;
@@ -72,6 +78,17 @@ static bool count_events(void *context, const struct cltrail_batch *batch)
     return (*events += batch->count + 32) < ITEM_CHECK_EVENTS;
 }
 
+/* A checksum covers a whole group. */
+static void check_group(struct dump *dump, const struct cltrail_launch *launch, uint64_t group)
+{
+    cltrail_replayer_limit(dump->replayer, ITEM_CHECK_STEPS);
+    replayer_limit_fetches(dump->replayer, ITEM_CHECK_CHUNKS);
+    cltrail_replay(dump->replayer, launch, group, CLTRAIL_ALL_LANES,
+                   &(struct cltrail_visitor){&(uint64_t){0}, .batch = count_events});
+    cltrail_replayer_limit(dump->replayer, 0);
+    replayer_limit_fetches(dump->replayer, UINT64_MAX);
+}
+
 static enum cltrail_replay_result
 print_group(struct dump *dump, const struct cltrail_launch *launch, uint64_t group, uint32_t lane)
 {
@@ -79,12 +96,28 @@ print_group(struct dump *dump, const struct cltrail_launch *launch, uint64_t gro
     struct cltrail_visitor printer = {dump->rows, .batch = rows_print_batch};
     enum cltrail_replay_result result =
         cltrail_replay(dump->replayer, launch, group, lane, &printer);
-    /* A checksum covers a whole group. */
     if (lane != CLTRAIL_ALL_LANES && result == CLTRAIL_REPLAY_OK &&
         cltrail_next_checksummed(launch, group) == group)
-        cltrail_replay(dump->replayer, launch, group, CLTRAIL_ALL_LANES,
-                       &(struct cltrail_visitor){&(uint64_t){0}, .batch = count_events});
+        check_group(dump, launch, group);
     return result;
+}
+
+/* Returns whether any was incomplete. The reader has warned of any other trouble. */
+static bool print_groups(struct dump *dump, const struct cltrail_launch *launch)
+{
+    bool unfinished = launch->status == CLTRAIL_STATUS_UNFINISHED, incomplete = false;
+    /* Otherwise each group takes room in the file, which bounds their number. */
+    bool unbounded = unfinished || !launch->kernel->probe_count;
+    for (uint64_t group = 0, silent = 0; !ferror(stdout) && silent < MAX_SILENT_GROUPS; group++) {
+        group = unfinished ? group : cltrail_next_available(launch, group);
+        if (group >= launch->groups)
+            break;
+        uint64_t batches = rows_batches_seen(dump->rows);
+        enum cltrail_replay_result result = print_group(dump, launch, group, CLTRAIL_ALL_LANES);
+        incomplete |= result == CLTRAIL_REPLAY_INCOMPLETE;
+        silent = unbounded && rows_batches_seen(dump->rows) == batches ? silent + 1 : 0;
+    }
+    return incomplete;
 }
 
 static void print_events(struct dump *dump, const struct cltrail_launch *launch,
@@ -104,17 +137,9 @@ static void print_events(struct dump *dump, const struct cltrail_launch *launch,
             return;
     }
     rows_start_launch(dump->rows, launch);
-    bool incomplete = false;
-    if (only_group != ALL) {
-        incomplete = print_group(dump, launch, only_group, lane) == CLTRAIL_REPLAY_INCOMPLETE;
-    } else {
-        for (uint64_t group = 0; !ferror(stdout); group++) {
-            group = unfinished ? group : cltrail_next_available(launch, group);
-            if (group >= launch->groups)
-                break;
-            incomplete |= print_group(dump, launch, group, lane) == CLTRAIL_REPLAY_INCOMPLETE;
-        }
-    }
+    bool incomplete = only_group == ALL ? print_groups(dump, launch)
+                                        : print_group(dump, launch, only_group, lane) ==
+                                              CLTRAIL_REPLAY_INCOMPLETE;
     if (incomplete) {
         warn_of_gap(dump, launch, "is shown up to the first value that is not in the trace");
     } else if (only_group == ALL && launch->groups_available < launch->groups) {
@@ -138,7 +163,7 @@ static void print_launch_row(const struct cltrail_launch *launch)
            cltrail_launch_weight(launch), reason);
 }
 
-/* Whether the launch has the chosen work-group and work-item, and which those are. */
+/* Whether the launch has the chosen site, work-group and work-item, and which those are. */
 static bool locate(const struct dump *dump, const struct cltrail_launch *launch, uint64_t *group,
                    uint32_t *lane)
 {
@@ -146,6 +171,8 @@ static bool locate(const struct dump *dump, const struct cltrail_launch *launch,
     *lane = CLTRAIL_ALL_LANES;
     if (!launch->kernel)
         return true;
+    if (dump->site != ALL && dump->site >= launch->kernel->site_count)
+        return false;
     if (dump->item == ALL)
         return *group == ALL || *group < launch->groups;
     return cltrail_find_item(launch, dump->item, group, lane) &&
@@ -177,15 +204,16 @@ static void dump_launches(struct cltrail_trace *trace, bool csv)
         .launch = selection("--launch", launch_text),
         .group = selection("--group", group_text),
         .item = selection("--item", item_text),
+        .site = selection("--site", site_text),
     };
-    uint64_t site = selection("--site", site_text), count = cltrail_launch_count(trace);
+    uint64_t count = cltrail_launch_count(trace);
     if (dump.launch != ALL && dump.launch >= count)
         cli_fail("there is no launch %" PRIu64 ": the trace has %" PRIu64 ", numbered from 0",
                  dump.launch, count);
     if (!(dump.replayer = cltrail_replayer_new()))
         cli_fail("out of memory");
     if (!list_launches)
-        dump.rows = rows_new(csv, site);
+        dump.rows = rows_new(csv, dump.site);
     else if (csv)
         puts("launch,kernel,process,queue,status,traced,global_x,global_y,global_z,local_x,local_y,"
              "local_z,groups,groups_available,weight,reason");
@@ -206,16 +234,15 @@ static void dump_launches(struct cltrail_trace *trace, bool csv)
     if (dump.launch == ALL && (!count || !list_launches) && cli_explain_empty(trace))
         return;
     if (!dump.launches_matched)
-        cli_fail("%s such kernel, work-group or work-item; `dump --launches` gives their sizes",
+        cli_fail("%s such kernel, site, work-group or work-item; see `dump --launches`",
                  dump.launch == ALL ? "no launch has any" : "that launch has no");
 }
 
 static void dump_programs(struct cltrail_trace *trace)
 {
     struct tally tally = tally_trace(trace);
-    for (guint i = 0; i < tally.kernels->len; i++) {
-        const struct cltrail_kernel *kernel =
-            ((struct kernel_tally *)tally.kernels->pdata[i])->kernel;
+    for (guint i = 0; i < tally.programs->len; i++) {
+        const struct cltrail_kernel *kernel = tally.programs->pdata[i];
         if (!options_select_kernel(&(struct options){.kernel = kernel_glob}, kernel->name))
             continue;
         char *text;
@@ -252,15 +279,25 @@ static void dump_blocks(const char *path)
     block_file_close(&file);
 }
 
-int command_dump(int argc, char **argv)
+/* An option that would have no effect is refused, lest the output be taken for a selection. */
+static void check_options(bool csv)
 {
-    struct cltrail_trace *trace = cli_parse_and_open(&help_dump, argc, argv);
-    bool csv = !g_strcmp0(format, "csv");
     if (format && !csv && strcmp(format, "text") != 0)
         cli_fail("--format takes text or csv, not \"%s\"", format);
     if (list_launches + list_calls + list_programs + list_blocks > 1)
         cli_fail("give only one of --launches, --calls, --programs and --blocks");
+    if ((list_calls || list_programs || list_blocks) &&
+        (launch_text || group_text || item_text || site_text || (kernel_glob && !list_programs)))
+        cli_fail("--calls and --blocks take no selection, and --programs only --kernel");
+    if (csv && (list_programs || list_blocks))
+        cli_fail("--programs and --blocks print only text");
+}
 
+int command_dump(int argc, char **argv)
+{
+    struct cltrail_trace *trace = cli_parse_and_open(&help_dump, argc, argv);
+    bool csv = !g_strcmp0(format, "csv");
+    check_options(csv);
     if (list_calls)
         timeline_print_calls(trace, csv, stdout);
     else if (list_programs)

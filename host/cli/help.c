@@ -129,6 +129,11 @@ void help_print_manual(void)
 #define OPTION_VARIABLE(member, flag, variable, value_name, help)                                  \
     print_roff(".TP\n.B " variable, "--" flag);
     OPTIONS(OPTION_VARIABLE)
+    print_roff(".PP", "These have no option.");
+    print_roff(".TP\n.B CLTRAIL_LOADER",
+               "the ICD loader to put in place of one that ignores layers");
+    print_roff(".TP\n.B CLTRAIL_REPLAY_STEPS",
+               "the most instructions to replay for one work-group");
     print_roff(".SH EXIT STATUS",
                "`record` exits as the program did. The others exit with 0 on success, 1 for\n"
                "findings or a passed threshold, and 2 for wrong usage or unreadable input.");

@@ -165,10 +165,8 @@ static void print_notes(const struct cltrail_trace *trace, unsigned *lines)
 static void print_verdict(struct cltrail_trace *trace, const struct tally *tally)
 {
     verify_trace(trace, tally, VERIFY_SOME);
-    struct cltrail_health health = cltrail_health(trace);
     g_autofree char *verified = verify_describe(trace, tally);
-    bool all = health.groups_verified + health.groups_mismatched == tally->groups_checksummed;
-    cli_warn("verified %s%s", verified, all ? "" : "; `cltrail info` checks them all");
+    cli_warn("verified %s", verified);
 }
 
 static void print_summary(const struct options *options, const char *name)
@@ -193,7 +191,7 @@ static void print_summary(const struct options *options, const char *name)
         cli_warn("and %u more; see `cltrail info`", lines - MAX_SUMMARY_LINES);
     if (tally.unfinished) {
         const struct cltrail_launch *launch = cli_launch(trace, tally.first_unfinished);
-        cli_warn("the first unfinished launch is of %s; `cltrail info` shows its arguments, and "
+        cli_warn("a launch of %s never finished; `cltrail info` shows its arguments, and "
                  "`cltrail check` looks for a fault in it",
                  launch->name);
         cltrail_launch_close(launch);
@@ -219,7 +217,8 @@ int command_record(int argc, char **argv)
     if (!options_from_environment(&options, error, sizeof error))
         cli_fail("%s", error);
     require_program(argv[1]);
-    setup_environment();
+    setup_use_layer();
+    setup_use_capable_loader();
     for (size_t i = 0; i < G_N_ELEMENTS(cache_switches) && !options.api_only; i++)
         g_setenv(cache_switches[i][0], cache_switches[i][1], TRUE);
 

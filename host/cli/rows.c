@@ -30,7 +30,7 @@ struct item_text {
 
 struct rows {
     bool csv;
-    uint64_t only_site;
+    uint64_t only_site, batches;
     const struct cltrail_launch *launch;
     const struct cltrail_kernel *kernel; /* that `sites` describes */
     struct piece launch_text;
@@ -273,6 +273,7 @@ static char *make_room(struct rows *rows, size_t row_bytes)
 bool rows_print_batch(void *context, const struct cltrail_batch *batch)
 {
     struct rows *rows = context;
+    rows->batches++;
     if (rows->only_site != ROWS_ALL_SITES && rows->only_site != batch->site)
         return true;
     const struct cltrail_site *site = &rows->kernel->sites[batch->site];
@@ -300,4 +301,9 @@ bool rows_print_batch(void *context, const struct cltrail_batch *batch)
         rows->used = (size_t)(at - rows->buffer);
     }
     return !ferror_unlocked(stdout);
+}
+
+uint64_t rows_batches_seen(const struct rows *rows)
+{
+    return rows->batches;
 }

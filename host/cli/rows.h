@@ -18,6 +18,7 @@ void rows_start_group(struct rows *rows, uint64_t group);
 
 /* A visitor's callback, whose context is the struct rows. Stops when stdout fails. */
 bool rows_print_batch(void *context, const struct cltrail_batch *batch);
+uint64_t rows_batches_seen(const struct rows *rows); /* printed or not */
 
 /* Passes what has been printed on to stdout. */
 void rows_flush(struct rows *rows);

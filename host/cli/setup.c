@@ -133,10 +133,14 @@ static void add_to_list(const char *variable, const char *name, const char *path
     g_setenv(variable, list->str, TRUE);
 }
 
-void setup_environment(void)
+void setup_use_layer(void)
 {
     g_autofree char *layer = setup_find_layer();
     add_to_list("OPENCL_LAYERS", LAYER_NAME, layer);
+}
+
+void setup_use_capable_loader(void)
+{
     g_autofree char *loader = setup_capable_loader();
     if (!loader)
         return;

@@ -19,7 +19,8 @@ char *setup_usual_loader(void);
 /* A loader that loads layers: the user's choice, one bundled with us, or the system's. */
 char *setup_capable_loader(void);
 
-/* Sets this process's environment so that what it starts runs under the layer, or fails. */
-void setup_environment(void);
+/* These set this process's environment for the programs that it starts, or fail. */
+void setup_use_layer(void);
+void setup_use_capable_loader(void);
 
 #endif

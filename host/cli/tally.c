@@ -90,15 +90,34 @@ static void add_gap(struct gap_list *list, const struct cltrail_launch *launch)
     }
 }
 
-static void add_traced(struct tally *tally, GHashTable *index, const struct cltrail_launch *launch)
+struct kernel_index {
+    GHashTable *by_program, *by_place;
+};
+
+static struct kernel_tally *find_kernel(struct tally *tally, struct kernel_index *index,
+                                        const struct cltrail_kernel *program)
 {
-    struct kernel_tally *kernel = g_hash_table_lookup(index, launch->kernel);
-    if (!kernel) {
+    struct kernel_tally *kernel = g_hash_table_lookup(index->by_program, program);
+    if (kernel)
+        return kernel;
+    char *place = g_strdup_printf("%s\n%s\n%" PRIu32 " %" PRIu32, program->name,
+                                  program->place.file, program->place.line, program->site_count);
+    if (!(kernel = g_hash_table_lookup(index->by_place, place))) {
         kernel = g_new0(struct kernel_tally, 1);
-        kernel->kernel = launch->kernel;
         g_ptr_array_add(tally->kernels, kernel);
-        g_hash_table_insert(index, (void *)launch->kernel, kernel);
     }
+    if (!kernel->kernel || program->probe_count > kernel->kernel->probe_count)
+        kernel->kernel = program;
+    g_hash_table_insert(index->by_place, place, kernel);
+    g_hash_table_insert(index->by_program, (void *)program, kernel);
+    g_ptr_array_add(tally->programs, (void *)program);
+    return kernel;
+}
+
+static void add_traced(struct tally *tally, struct kernel_index *index,
+                       const struct cltrail_launch *launch)
+{
+    struct kernel_tally *kernel = find_kernel(tally, index, launch->kernel);
     const uint64_t *size = launch->geometry.global_size;
     tally->traced++;
     kernel->launches++;
@@ -130,10 +149,12 @@ static void add_process(struct tally *tally, struct gap_list *untraced,
 struct tally tally_trace(struct cltrail_trace *trace)
 {
     struct gap_list untraced = gap_list_new(), truncations = gap_list_new();
-    g_autoptr(GHashTable) kernels = g_hash_table_new(NULL, NULL);
+    struct kernel_index kernels = {g_hash_table_new(NULL, NULL),
+                                   g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     struct tally tally = {
         .closed_cleanly = true,
         .kernels = g_ptr_array_new_with_free_func(g_free),
+        .programs = g_ptr_array_new(),
         .untraced = untraced.gaps,
         .truncations = truncations.gaps,
         .checked = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
@@ -147,7 +168,7 @@ struct tally tally_trace(struct cltrail_trace *trace)
             if (launch->status == CLTRAIL_STATUS_UNFINISHED && !tally.unfinished++)
                 tally.first_unfinished = number;
             if (launch->kernel && launch->status != CLTRAIL_STATUS_FAILED)
-                add_traced(&tally, kernels, launch);
+                add_traced(&tally, &kernels, launch);
             else
                 add_gap(&untraced, launch);
             if (launch->kernel && launch->status == CLTRAIL_STATUS_TRUNCATED) {
@@ -162,6 +183,8 @@ struct tally tally_trace(struct cltrail_trace *trace)
     cli_progress_end();
     for (uint32_t i = 0; i < cltrail_process_count(trace); i++)
         add_process(&tally, &untraced, cltrail_process(trace, i));
+    g_hash_table_unref(kernels.by_program);
+    g_hash_table_unref(kernels.by_place);
     g_hash_table_unref(untraced.index);
     g_hash_table_unref(truncations.index);
     return tally;
@@ -170,6 +193,7 @@ struct tally tally_trace(struct cltrail_trace *trace)
 void tally_release(struct tally *tally)
 {
     g_ptr_array_unref(tally->kernels);
+    g_ptr_array_unref(tally->programs);
     g_ptr_array_unref(tally->untraced);
     g_ptr_array_unref(tally->truncations);
     g_array_unref(tally->checked);

@@ -4,9 +4,10 @@
 
 #include "host/cli/cli.h"
 
-/* The traced launches of one replay program. */
+/* The traced launches of one kernel. It has a replay program for each way in which it was built and
+ * each choice of stored buffers. */
 struct kernel_tally {
-    const struct cltrail_kernel *kernel;
+    const struct cltrail_kernel *kernel; /* the program with the most probes */
     uint64_t launches, recorded_bytes;
     double weight, work_items, groups, groups_available;
 };
@@ -26,6 +27,7 @@ struct tally {
     uint64_t api_calls, file_bytes;
     bool closed_cleanly;
     GPtrArray *kernels;                /* of struct kernel_tally */
+    GPtrArray *programs;               /* of struct cltrail_kernel */
     GPtrArray *untraced, *truncations; /* of struct gap_tally */
     GArray *checked;                   /* of uint64_t: launches with checksums */
     uint64_t groups_checksummed;

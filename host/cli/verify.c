@@ -151,8 +151,10 @@ void verify_trace(struct cltrail_trace *trace, const struct tally *tally, enum v
 char *verify_describe(struct cltrail_trace *trace, const struct tally *tally)
 {
     struct cltrail_health health = cltrail_health(trace);
+    bool all = health.groups_verified + health.groups_mismatched == tally->groups_checksummed;
     return g_strdup_printf("%" PRIu64 " of %" PRIu64 " work-groups with checksums; %" PRIu64
-                           " mismatch%s",
+                           " mismatch%s%s",
                            health.groups_verified, tally->groups_checksummed,
-                           health.groups_mismatched, health.groups_mismatched == 1 ? "" : "es");
+                           health.groups_mismatched, health.groups_mismatched == 1 ? "" : "es",
+                           all || health.damage ? "" : "; `info --verify` checks them all");
 }

@@ -130,10 +130,22 @@ static void load_description(struct process *process)
         process_report_block(process, block);
 }
 
+/* How many of the blocks of that type are read. */
+static size_t count_within(struct process *process, enum block_type type, size_t limit)
+{
+    size_t count = process->lists[type].count;
+    if (count <= limit)
+        return count;
+    trace_warn(process->trace, WARN_STATE,
+               "%s has %zu %ss; those past the limit of %zu are left out", process->file.path,
+               count, block_type_name(type), limit);
+    return limit;
+}
+
 static bool load_devices(struct process *process)
 {
     const struct block_list *list = &process->lists[BLOCK_DEVICE];
-    size_t count = list->count < MAX_DEVICES ? list->count : MAX_DEVICES;
+    size_t count = count_within(process, BLOCK_DEVICE, MAX_DEVICES);
     struct cltrail_device *devices = calloc(count + 1, sizeof *devices);
     if (!devices)
         return false;
@@ -155,9 +167,10 @@ static bool load_devices(struct process *process)
 static bool load_notes(struct process *process)
 {
     const struct block_list *list = &process->lists[BLOCK_NOTE];
-    const char **notes = calloc(list->count + 1, sizeof *notes);
+    size_t count = count_within(process, BLOCK_NOTE, MAX_NOTES);
+    const char **notes = calloc(count + 1, sizeof *notes);
     process->info.notes = notes;
-    for (size_t i = 0; notes && i < list->count && i < MAX_NOTES; i++) {
+    for (size_t i = 0; notes && i < count; i++) {
         struct cursor in = keep(process, list->blocks[i], RECORD_MAX_TEXT_BYTES);
         if (in.at)
             notes[process->info.note_count++] = (const char *)in.at;

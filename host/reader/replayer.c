@@ -2,6 +2,7 @@
  */
 #include "host/reader/launch.h"
 
+#include "host/reader/inspect.h"
 #include "host/replay/replay.h"
 
 #include <inttypes.h>
@@ -14,13 +15,13 @@ enum { THRASHING_GROUPS = 64 };
 
 struct binding {
     struct image *image;
-    struct codec *codec;
+    struct cltrail_replayer *replayer;
 };
 
 struct cltrail_replayer {
     struct replay *replay;
     struct record_cache records;
-    uint64_t step_limit;
+    uint64_t step_limit, fetches_left;
 
     /* The launch last replayed. It may have been closed since, so nothing of it is kept. */
     const struct process *process;
@@ -35,6 +36,7 @@ struct cltrail_replayer *cltrail_replayer_new(void)
     struct cltrail_replayer *replayer = calloc(1, sizeof *replayer);
     if (replayer && (replayer->replay = replay_new())) {
         replayer->groups_since_retiring = THRASHING_GROUPS;
+        replayer->fetches_left = UINT64_MAX;
         return replayer;
     }
     free(replayer);
@@ -44,6 +46,11 @@ struct cltrail_replayer *cltrail_replayer_new(void)
 void cltrail_replayer_limit(struct cltrail_replayer *replayer, uint64_t steps)
 {
     replayer->step_limit = steps;
+}
+
+void replayer_limit_fetches(struct cltrail_replayer *replayer, uint64_t chunks)
+{
+    replayer->fetches_left = chunks;
 }
 
 static void unbind(struct cltrail_replayer *replayer)
@@ -69,7 +76,11 @@ void cltrail_replayer_free(struct cltrail_replayer *replayer)
 static bool fetch_page(void *context, uint64_t page)
 {
     const struct binding *binding = context;
-    return image_fetch(binding->image, page, binding->codec);
+    struct cltrail_replayer *replayer = binding->replayer;
+    if (!replayer->fetches_left)
+        return false;
+    replayer->fetches_left--;
+    return image_fetch(binding->image, page, &replayer->records.codec);
 }
 
 static bool bind(struct cltrail_replayer *replayer, const struct launch *launch)
@@ -86,7 +97,7 @@ static bool bind(struct cltrail_replayer *replayer, const struct launch *launch)
         *argument = (struct replay_argument){.size = given->size,
                                              .null = given->kind == CLTRAIL_ARGUMENT_NULL};
         memcpy(argument->extent, given->extent, sizeof argument->extent);
-        *binding = (struct binding){.codec = &replayer->records.codec};
+        *binding = (struct binding){.replayer = replayer};
         if (!launch->stored[i].chunks)
             continue;
         struct image_view view = image_acquire(launch->process, &launch->stored[i]);
@@ -147,8 +158,9 @@ static enum cltrail_replay_result report(const struct launch *launch, uint64_t g
     if (result == CLTRAIL_REPLAY_MISMATCH || result == CLTRAIL_REPLAY_DAMAGED ||
         result == CLTRAIL_REPLAY_TOO_LONG || result == CLTRAIL_REPLAY_NO_MEMORY)
         trace_warn(trace, result == CLTRAIL_REPLAY_MISMATCH ? WARN_MISMATCH : WARN_REPLAY,
-                   "launch %" PRIu64 " (%s), work-group %" PRIu64 ": %s", launch->info.number,
-                   launch->info.name, group, cltrail_replay_result_text(result));
+                   "launch %" PRIu64 " (%s), work-group %" PRIu64 ": %s%s", launch->info.number,
+                   launch->info.name, group, cltrail_replay_result_text(result),
+                   result == CLTRAIL_REPLAY_TOO_LONG ? ", which " STEPS_VARIABLE " sets" : "");
     return result;
 }
 
@@ -174,10 +186,12 @@ enum cltrail_replay_result cltrail_replay(struct cltrail_replayer *replayer,
             return CLTRAIL_REPLAY_DAMAGED;
     }
     const struct cltrail_geometry *geometry = &launch->geometry;
+    uint64_t usual_limit = whole->process->trace->step_limit;
+    bool own_limit = replayer->step_limit && replayer->step_limit < usual_limit;
     struct replay_launch given = {
         .dimensions = geometry->dimensions,
         .checked = launch->flags & CLTRAIL_LAUNCH_CHECKED,
-        .step_limit = replayer->step_limit,
+        .step_limit = own_limit ? replayer->step_limit : usual_limit,
         .argument_count = launch->argument_count,
         .allocation_count = launch->allocation_count,
         .arguments = prepare_arguments(replayer, whole),
@@ -194,7 +208,7 @@ enum cltrail_replay_result cltrail_replay(struct cltrail_replayer *replayer,
     enum cltrail_replay_result result =
         replay_group(replayer->replay, whole->program->ir, &given, group, lane, record, words,
                      visitor ? visitor : &no_visitor);
-    if (result == CLTRAIL_REPLAY_TOO_LONG && replayer->step_limit)
+    if (result == CLTRAIL_REPLAY_TOO_LONG && own_limit)
         return result;
     if (result == CLTRAIL_REPLAY_TOO_LONG)
         whole->program->endless = true;

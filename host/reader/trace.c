@@ -1,9 +1,11 @@
 /* Opens the files of a trace as one, and passes warnings on. */
 #include "host/reader/trace.h"
 
+#include "host/format/options.h"
 #include "host/format/trace_files.h"
 #include "host/reader/images.h"
 #include "host/reader/inspect.h"
+#include "host/replay/replay.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -92,6 +94,17 @@ static void warn_of_mixed_runs(struct cltrail_trace *trace, const char *path)
     }
 }
 
+static bool read_step_limit(struct cltrail_trace *trace)
+{
+    const char *text = getenv(STEPS_VARIABLE);
+    trace->step_limit = REPLAY_STEP_LIMIT;
+    if (!text || !*text || (options_parse_size(text, &trace->step_limit) && trace->step_limit))
+        return true;
+    trace_warn(trace, WARN_STATE,
+               STEPS_VARIABLE " takes a number above 0, such as 100M, not \"%s\"", text);
+    return false;
+}
+
 struct cltrail_trace *trace_open_rank(const char *path, int32_t rank, cltrail_warn *warn,
                                       void *context)
 {
@@ -105,7 +118,8 @@ struct cltrail_trace *trace_open_rank(const char *path, int32_t rank, cltrail_wa
     pthread_mutex_init(&trace->image_lock, NULL);
     pthread_mutex_init(&trace->warn_lock, NULL);
 
-    add_processes(trace, path, rank);
+    if (read_step_limit(trace))
+        add_processes(trace, path, rank);
     if (!trace->process_count) {
         cltrail_close(trace);
         return NULL;

@@ -24,6 +24,8 @@
         index = low;                                                                               \
     } while (0)
 
+#define STEPS_VARIABLE "CLTRAIL_REPLAY_STEPS"
+
 /* Some of a file's blocks. */
 struct block_list {
     const struct block **blocks;
@@ -54,6 +56,7 @@ struct cltrail_trace {
     struct process *processes;
     uint32_t process_count;
     uint64_t launch_count;
+    uint64_t step_limit; /* for a work-group */
 
     pthread_mutex_t lock; /* for the members up to the next lock */
     struct codec codec;

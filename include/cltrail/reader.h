@@ -113,7 +113,8 @@ struct cltrail_replayer *cltrail_replayer_new(void);
 void cltrail_replayer_free(struct cltrail_replayer *replayer); /* before closing its traces */
 
 /* Ends each replay with CLTRAIL_REPLAY_TOO_LONG, and no warning, after that many instructions of
- * the replay program. 0 restores the usual limit. */
+ * the replay program. 0 restores the usual limit, which the variable CLTRAIL_REPLAY_STEPS can set.
+ */
 void cltrail_replayer_limit(struct cltrail_replayer *replayer, uint64_t steps);
 
 /* Replays a work-group, or one lane of it, and compares a whole group with its checksum if it has

@@ -54,14 +54,15 @@ static uint32_t emit_element(struct code *code, uint32_t object, uint32_t index)
 static void emit_kernel(struct code *code, enum sample_kind kind)
 {
     uint32_t id = emit(code, IR_QUERY, IR_U64, IR_QUERY_GLOBAL_ID, 0, 0), index;
-    if (kind == SAMPLE_DERIVED)
+    if (kind != SAMPLE_RECORDED && kind != SAMPLE_STORED)
         index = emit(code, IR_ADD, IR_U64, 0, id, emit(code, IR_ARGUMENT, IR_U32, 1, 0, 0));
     else if (kind == SAMPLE_RECORDED)
         index = emit(code, IR_PROBE, IR_U32, 0, 0, 0);
     else
         index = emit(code, IR_LOAD, IR_U32, 0, emit_element(code, 1, id), 0);
-    emit(code, IR_ACCESS, IR_U64, 0, emit_element(code, 0, index), 0);
-    emit(code, IR_EXIT, IR_U64, 0, 0, 0);
+    if (kind != SAMPLE_IDLE)
+        emit(code, IR_ACCESS, IR_U64, 0, emit_element(code, 0, index), 0);
+    emit(code, kind == SAMPLE_ENDLESS ? IR_JUMP : IR_EXIT, IR_U64, 0, 0, 0);
 }
 
 uint64_t sample_program(struct trace_writer *writer, enum sample_kind kind, const char *name,

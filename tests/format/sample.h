@@ -18,6 +18,8 @@ enum sample_kind {
     SAMPLE_DERIVED,  /* of element id + shift, where shift is parameter 1 */
     SAMPLE_RECORDED, /* of element sample_index(seed, id), which the device recorded */
     SAMPLE_STORED,   /* the same, from the trace's copy of parameter 3 */
+    SAMPLE_IDLE,     /* no access after all */
+    SAMPLE_ENDLESS,  /* a derived one, again and again */
 };
 
 struct sample {

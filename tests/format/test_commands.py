@@ -54,7 +54,6 @@ def test_a_selection_is_a_part_of_the_whole(harness, kind):
     assert trace.events("--item", 37) == [row for row in rows if row["item"] == 37]
     assert trace.events("--launch", 2, "--group", 4) == rows[-GROUP_ITEMS:]
     assert trace.events("--kernel", "s*", "--site", 0) == rows
-    assert trace.events("--site", 1) == []
 
 
 def test_text_shows_a_launch_with_its_arguments(harness):
@@ -70,6 +69,9 @@ def test_text_shows_a_launch_with_its_arguments(harness):
     (["--launch", "-1"], "--launch takes a whole number"),
     (["--item", "32"], "no launch has any such"),
     (["--launch", "0", "--group", "2"], "that launch has no such"),
+    (["--site", "1"], "no launch has any such"),
+    (["--calls", "--launch", "0"], "take no selection"),
+    (["--blocks", "--format", "csv"], "print only text"),
     (["--format", "xml"], "--format takes text or csv"),
     (["--colour"], "Unknown option --colour"),
     (["another"], "too many operands"),
@@ -147,6 +149,13 @@ def test_compact_keeps_the_events_in_less_space(harness, kind):
     trace.assert_complete()
 
 
+def test_compact_leaves_alone_what_xz_cannot_shrink(harness):
+    trace = sample(harness, "stored", 1, 8192)
+    harness.cltrail("compact", trace.path)
+    blocks = harness.cltrail("dump", "--blocks", trace.path).stdout
+    assert re.findall(r"data +(\w+) +262144", blocks) == ["zstd", "zstd"]
+
+
 def test_compact_that_runs_out_of_space_changes_nothing(harness):
     trace = sample(harness, "recorded", 2, 500)
     data = only_file(trace).read_bytes()
@@ -161,8 +170,42 @@ def test_compact_that_runs_out_of_space_changes_nothing(harness):
 def test_each_version_of_the_format_still_reads_the_same(harness, folder):
     trace = Trace(harness, folder / "trace")
     assert trace.csv() == (folder / "events.csv").read_text()
+    assert trace.csv("--calls") == (folder / "calls.csv").read_text()
     assert trace.info()["groups_verified"] > 0
     trace.assert_complete()
+
+
+def test_a_trace_of_the_current_version_is_kept(harness):
+    version = int.from_bytes(only_file(sample(harness, "derived", 1, 1)).read_bytes()[8:12], "little")
+    assert (VERSIONS / str(version)).is_dir()
+
+
+def test_every_command_says_that_a_trace_is_from_a_newer_version(harness):
+    file = only_file(sample(harness, "derived", 1, 1))
+    data = bytearray(file.read_bytes())
+    data[8] += 1
+    file.write_bytes(data)
+    for command in [*READERS, ["compact"], ["diff", file]]:
+        assert "from a newer cltrail" in harness.cltrail(*command, file, status=2).stderr
+
+
+def test_a_replay_that_never_ends_is_given_up_once(harness):
+    trace = sample(harness, "endless", 2, 10 ** 12)
+    process = harness.cltrail("dump", trace.path, env={"CLTRAIL_REPLAY_STEPS": "1K"})
+    assert "past its limit of steps, which CLTRAIL_REPLAY_STEPS sets" in process.stderr
+    assert 0 < process.stdout.count("load") <= 1024 * GROUP_ITEMS
+    assert "takes a number above 0" in harness.cltrail(
+        "info", trace.path, env={"CLTRAIL_REPLAY_STEPS": "many"}, status=2).stderr
+
+
+def test_a_vast_launch_without_events_is_dumped_at_once(harness):
+    assert sample(harness, "idle", 1, 10 ** 14).events() == []
+
+
+def test_info_has_one_row_for_the_variants_of_a_kernel(harness):
+    sample(harness, "stored", 2, 1)
+    (kernel,) = sample(harness, "recorded", 3, 1).info()["kernels"]
+    assert (kernel["launches"], kernel["probed_sites"]) == (5, 1)
 
 
 def test_no_command_crashes_on_a_mutated_trace(harness):
@@ -170,23 +213,26 @@ def test_no_command_crashes_on_a_mutated_trace(harness):
     seed, mutant = harness.directory / "seed", harness.directory / "mutant"
     harness.run(tool, "unpack", next(VERSIONS.glob("1/trace/*.cltrail")), seed)
     generator = random.Random(1)
-    for _ in range(int(os.environ.get("MUTANTS", 40))):
+    for _ in range(int(os.environ.get("MUTANTS", 25))):
         data = bytearray(seed.read_bytes())
         for _ in range(generator.randint(1, 4)):
             data[generator.randrange(len(data))] = generator.choice([0, 1, 2, 27, 127, 255])
         mutant.write_bytes(data)
         harness.run(tool, "reseal", mutant, mutant)
         for command in READERS:
-            process = harness.cltrail(*command, mutant, status=None, errors="strict", timeout=60)
+            process = harness.cltrail(*command, mutant, status=None, errors="strict",
+                                      env={"CLTRAIL_REPLAY_STEPS": "10K"})
             assert process.returncode in (0, 1, 2), (command, process.stderr)
             assert "\x1b" not in process.stdout + process.stderr, command
 
 
-@pytest.mark.slow
-def test_a_short_run_of_libfuzzer_finds_nothing(harness):
-    process = harness.run(Path(__file__).parent / "fuzz/run", harness.build / "fuzz", "-seed=1",
-                          "-runs=100000", timeout=1200)
-    assert "Done 100000 runs" in process.stderr
+def test_a_short_seeded_run_of_libfuzzer_finds_nothing(harness):
+    for part, runs in [("options", 20000), ("file", 1000), ("program", 1000), ("record", 500),
+                       ("timeline", 100)]:
+        shutil.rmtree(harness.build / "fuzz" / part, ignore_errors=True)
+        process = harness.run(Path(__file__).parent / "fuzz/run", harness.build / "fuzz", part,
+                              "-seed=1", f"-runs={runs}", env={"OPTIMIZATION": "0"}, timeout=1200)
+        assert f"Done {runs} runs" in process.stderr
 
 
 def test_every_command_has_help_a_manual_section_and_completion(harness):

@@ -1,8 +1,9 @@
 /* Writes a sample trace, for the tests and benchmarks of the commands that read one.
  *
- *     write-sample DIRECTORY derived|recorded|stored LAUNCHES GROUPS [KERNEL [FILE]]
+ *     write-sample DIRECTORY KIND LAUNCHES GROUPS [KERNEL [FILE]]
  *
- * Launch n has seed and shift n, but all launches share one stored buffer. */
+ * KIND is a sample_kind, in lower case. Launch n has seed and shift n, but all launches share one
+ * stored buffer. */
 #include "tests/format/sample.h"
 
 #include <err.h>
@@ -11,12 +12,14 @@
 
 int main(int argc, char **argv)
 {
-    if (argc < 5)
-        errx(2, "usage: DIRECTORY derived|recorded|stored LAUNCHES GROUPS [KERNEL [FILE]]");
+    static const char *const kinds[] = {"derived", "recorded", "stored", "idle", "endless", NULL};
+    enum sample_kind kind = 0;
+    while (argc >= 5 && kinds[kind] && strcmp(kinds[kind], argv[2]) != 0)
+        kind++;
+    if (argc < 5 || !kinds[kind])
+        errx(2, "usage: DIRECTORY KIND LAUNCHES GROUPS [KERNEL [FILE]]");
     struct sample sample = {
-        .kind = !strcmp(argv[2], "derived")    ? SAMPLE_DERIVED
-                : !strcmp(argv[2], "recorded") ? SAMPLE_RECORDED
-                                               : SAMPLE_STORED,
+        .kind = kind,
         .name = argc > 5 ? argv[5] : "sample",
         .groups = strtoull(argv[4], NULL, 10),
     };

@@ -1,8 +1,9 @@
 /* Mutates a trace file block by block, so that most mutants reach the parser that is aimed at. The
- * variable FUZZ_PART names that: `program`, `record`, or anything else for the whole file. */
+ * variable FUZZ_PART names that: `program`, `record`, `timeline`, or `file` for all of it. */
 #include "host/format/blocks.h"
 
 #include <glib.h>
+#include <stdbool.h>
 
 enum { MAX_BLOCKS = 256 };
 
@@ -43,7 +44,7 @@ static bool is_aimed_at(const char *part, const uint8_t *data, const struct bloc
     if (!strcmp(part, "record"))
         return block->type == BLOCK_RESULTS ||
                is_named(data, blocks, count, block->key, BLOCK_RESULTS, SIZE_MAX);
-    return true;
+    return strcmp(part, "timeline") != 0 || block->type == BLOCK_CHANNEL;
 }
 
 /* Its key stays, for `reseal` to find in the blocks that name it. */
@@ -62,7 +63,7 @@ static size_t mutate_contents(uint8_t *data, size_t size, size_t room, struct bl
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
 {
-    const char *part = getenv("FUZZ_PART") ? getenv("FUZZ_PART") : "";
+    const char *part = getenv("FUZZ_PART") ? getenv("FUZZ_PART") : "file";
     struct block blocks[MAX_BLOCKS];
     const struct block *chosen[MAX_BLOCKS];
     size_t count = list_blocks(data, size, blocks), choices = 0;
@@ -70,7 +71,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
         if (blocks[i].packed_size && is_aimed_at(part, data, blocks, count, &blocks[i]))
             chosen[choices++] = &blocks[i];
 
-    bool aimed = !strcmp(part, "program") || !strcmp(part, "record");
+    bool aimed = strcmp(part, "file") != 0;
     unsigned way = seed % 8;
     if (!choices || size > max_size || (!aimed && way == 0))
         return LLVMFuzzerMutate(data, size, max_size);

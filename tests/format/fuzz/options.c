@@ -62,7 +62,8 @@ static void split_build_options(const char *text, bool keep_macro_quotes)
 
 static void read_recording_options(const char *text)
 {
-#define OPTION_SET(member, flag, variable, value_name, help) putenv(pool_format(variable "=%s", text));
+#define OPTION_SET(member, flag, variable, value_name, help)                                       \
+    putenv(pool_format(variable "=%s", text));
     OPTIONS(OPTION_SET)
     struct options options;
     char message[64];

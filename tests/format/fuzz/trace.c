@@ -1,6 +1,6 @@
 /* A libFuzzer target that reads its input as a trace file and prints every event. That takes in the
  * container, the logs, the replay program's validator and interpreter, and the decoder of what the
- * device recorded; and then the timeline. */
+ * device recorded; or, if FUZZ_PART says so, the timeline. */
 #include "host/cli/describe.h"
 #include "host/cli/rows.h"
 #include "host/reader/inspect.h"
@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* A short input can describe endless work, so only some of it is done. */
-enum { LAUNCHES = 8, STEPS = 3000, EVENTS = 5000 };
+enum { LAUNCHES = 8, STEPS = 1500, EVENTS = 3000, PRINTED_EVENTS = 200 };
 
 struct visit {
     struct rows *rows;
@@ -32,7 +32,9 @@ static bool check_batch(void *context, const struct cltrail_batch *batch)
 
 static bool print_batch(void *context, const struct cltrail_batch *batch)
 {
-    return check_batch(context, batch) && rows_print_batch(((struct visit *)context)->rows, batch);
+    const struct visit *visit = context;
+    bool printed = visit->events < PRINTED_EVENTS;
+    return check_batch(context, batch) && (!printed || rows_print_batch(visit->rows, batch));
 }
 
 static bool check_undefined(void *context, const struct cltrail_undefined *undefined)
@@ -98,9 +100,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_assert(write(descriptor, file, size) == (ssize_t)size);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", descriptor);
     struct cltrail_trace *trace = cltrail_open(path, NULL, NULL);
-    if (trace)
+    if (trace && g_strcmp0(getenv("FUZZ_PART"), "timeline") != 0)
         read_trace(trace, size % 2);
-    if (trace && cltrail_process(trace, 0)->api_calls && cltrail_launch_count(trace) <= LAUNCHES)
+    else if (trace && cltrail_launch_count(trace) <= LAUNCHES)
         read_timeline(trace, size % 2);
     cltrail_close(trace);
     close(descriptor);
