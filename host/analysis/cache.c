@@ -1,5 +1,7 @@
 #include "host/analysis/cache.h"
 
+#include "host/analysis/lanes.h"
+
 const char *cache_shape_fault(const struct cache_shape *shape)
 {
     if (shape->line_bytes < 4 || (shape->line_bytes & (shape->line_bytes - 1)))
@@ -42,7 +44,11 @@ bool cache_access(struct cache *cache, uint64_t address)
 /* Each use takes the next slot, and only a line's last use is marked, so a distance is a count of
  * marks. A Fenwick tree sums them by the word. */
 struct reuse {
-    GHashTable *slots; /* by line; the slot plus 1 */
+    struct last_use {
+        uint64_t line;
+        uint32_t after; /* its slot plus 1; 0 in an empty entry */
+    } *uses;            /* by open addressing, with an entry for each slot and more */
+    uint32_t use_bits;
     uint64_t *lines, *marks;
     uint32_t *tree;
     uint32_t words, next, live;
@@ -52,6 +58,8 @@ enum { FIRST_WORDS = 16 };
 
 static void allocate_slots(struct reuse *reuse, uint32_t words)
 {
+    reuse->use_bits = g_bit_storage((size_t)words * 80);
+    reuse->uses = g_new0(struct last_use, (size_t)1 << reuse->use_bits);
     reuse->lines = g_new(uint64_t, (size_t)words * 64);
     reuse->marks = g_new0(uint64_t, words);
     reuse->tree = g_new0(uint32_t, words + 1);
@@ -61,6 +69,7 @@ static void allocate_slots(struct reuse *reuse, uint32_t words)
 
 static void free_slots(const struct reuse *reuse)
 {
+    g_free(reuse->uses);
     g_free(reuse->lines);
     g_free(reuse->marks);
     g_free(reuse->tree);
@@ -69,16 +78,22 @@ static void free_slots(const struct reuse *reuse)
 struct reuse *reuse_new(void)
 {
     struct reuse *reuse = g_new(struct reuse, 1);
-    reuse->slots = g_hash_table_new(NULL, NULL);
     allocate_slots(reuse, FIRST_WORDS);
     return reuse;
 }
 
 void reuse_free(struct reuse *reuse)
 {
-    g_hash_table_unref(reuse->slots);
     free_slots(reuse);
     g_free(reuse);
+}
+
+static struct last_use *find_use(const struct reuse *reuse, uint64_t line)
+{
+    size_t at = line * UINT64_C(0x9e3779b97f4a7c15) >> (64 - reuse->use_bits);
+    while (reuse->uses[at].line != line && reuse->uses[at].after)
+        at = (at + 1) & (((size_t)1 << reuse->use_bits) - 1);
+    return &reuse->uses[at];
 }
 
 static void flip_mark(struct reuse *reuse, uint32_t slot, uint32_t change)
@@ -98,41 +113,40 @@ static uint32_t marks_before(const struct reuse *reuse, uint32_t slot)
     return count;
 }
 
-static void append(struct reuse *reuse, uint64_t line)
+static void append(struct reuse *reuse, struct last_use *use, uint64_t line)
 {
     reuse->lines[reuse->next] = line;
     flip_mark(reuse, reuse->next++, 1);
-    g_hash_table_insert(reuse->slots, GSIZE_TO_POINTER(line), GUINT_TO_POINTER(reuse->next));
+    *use = (struct last_use){line, reuse->next};
 }
 
-static void compact(struct reuse *reuse)
+G_GNUC_NO_INLINE static void compact(struct reuse *reuse)
 {
+    g_clear_pointer(&reuse->uses, g_free);
     struct reuse old = *reuse;
     uint32_t kept = MIN(old.live, REUSE_HORIZON), to_forget = old.live - kept;
     allocate_slots(reuse, MAX(kept / 64 * 3, FIRST_WORDS));
     for (uint32_t slot = 0; slot < old.next; slot++) {
         if (!(old.marks[slot / 64] >> slot % 64 & 1))
             continue;
-        if (to_forget) {
+        if (to_forget)
             to_forget--;
-            g_hash_table_remove(reuse->slots, GSIZE_TO_POINTER(old.lines[slot]));
-        } else {
-            append(reuse, old.lines[slot]);
-        }
+        else
+            append(reuse, find_use(reuse, old.lines[slot]), old.lines[slot]);
     }
     free_slots(&old);
 }
 
-uint64_t reuse_distance(struct reuse *reuse, uint64_t line)
+VECTORISED uint64_t reuse_distance(struct reuse *reuse, uint64_t line)
 {
-    uint64_t distance = REUSE_NEVER;
-    uint32_t after = GPOINTER_TO_UINT(g_hash_table_lookup(reuse->slots, GSIZE_TO_POINTER(line)));
-    if (after) {
-        flip_mark(reuse, after - 1, (uint32_t)-1);
-        distance = reuse->live - marks_before(reuse, after - 1);
-    }
     if (reuse->next == reuse->words * 64)
         compact(reuse);
-    append(reuse, line);
+    uint64_t distance = REUSE_NEVER;
+    struct last_use *use = find_use(reuse, line);
+    if (use->after) {
+        flip_mark(reuse, use->after - 1, (uint32_t)-1);
+        distance = reuse->live - marks_before(reuse, use->after - 1);
+    }
+    append(reuse, use, line);
     return distance < REUSE_HORIZON ? distance : REUSE_NEVER;
 }

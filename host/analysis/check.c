@@ -21,6 +21,7 @@ struct checker {
 /* The checking of one launch. */
 struct inspection {
     const struct cltrail_launch *launch;
+    const struct cltrail_kernel *kernel; /* the workload's one of those like the launch's */
     GHashTable *findings;
     struct finding *last; /* found last: errors come in runs */
     struct races *races;
@@ -69,7 +70,7 @@ static struct finding *occur(struct inspection *inspection, enum finding_kind ki
 {
     const struct cltrail_launch *launch = inspection->launch;
     struct finding key;
-    key.kernel = launch->kernel;
+    key.kernel = inspection->kernel;
     key.kind = kind;
     key.site = site;
     key.other_site = other_site;
@@ -83,7 +84,7 @@ static struct finding *occur(struct inspection *inspection, enum finding_kind ki
     if (g_hash_table_size(inspection->findings) >= MAX_FINDINGS)
         return NULL;
     struct finding *finding = g_new(struct finding, 1);
-    *finding = (struct finding){launch->kernel,
+    *finding = (struct finding){inspection->kernel,
                                 kind,
                                 site,
                                 other_site,
@@ -265,7 +266,9 @@ static void check_launch(void *context, struct cltrail_replayer *replayer,
                          const struct cltrail_launch *launch)
 {
     struct checker *checker = context;
-    struct inspection inspection = {launch, finding_set(), .first_pass = true};
+    struct inspection inspection = {launch,
+                                    checker->check->workload->kernels->pdata[distinct->kernel],
+                                    finding_set(), .first_pass = true};
     inspection.races = races_new(launch, race_memory / checker->threads, found_race, &inspection);
     do {
         if (inspection.first_pass) {

@@ -4,6 +4,9 @@
 
 enum { MAX_SPLITS = 32 };
 
+/* Two multiply-adds take about as long as a branch, or as moving a sector. */
+static const double float_operations_per_step = 4;
+
 /* Counts by work-item may go this far past the allowance, so that footprints cannot starve them. */
 enum { ITEM_COUNT_OVERDRAFT = 64 << 20 };
 
@@ -13,7 +16,7 @@ struct progress {
     struct progress *next; /* of the same site */
     struct memory memory;
     bool active;
-    uint64_t count;
+    uint64_t count, cost;
     uint64_t whole_batches; /* which every work-item took part in */
     uint32_t *item_counts;  /* from the other batches; null until there is one */
     bool has_item_counts;
@@ -47,8 +50,9 @@ struct collector {
     struct split splits[MAX_SPLITS];
     uint32_t split_count;
     /* Requests since the last barrier: those of every warp, and each warp's others. */
-    uint64_t shared_steps, warp_steps[MAX_WARPS];
+    double shared_steps, warp_steps[MAX_WARPS];
     bool uneven;
+    double arithmetic_cost;
 
     struct warps warps;
     struct patterns patterns;
@@ -169,29 +173,32 @@ static void count_items(struct collector *collector, struct progress *progress,
     progress->has_item_counts = true;
 }
 
-/* Blames each open split for the requests beyond those that its lanes needed before it. */
-static void count_steps(struct collector *collector, uint32_t lanes)
+/* The current warps each take `steps`. Each open split is blamed for the requests beyond those that
+ * its lanes needed before it. */
+static void count_steps(struct collector *collector, double steps)
 {
     const struct warps *warps = &collector->warps;
+    uint32_t lanes = warps->lane_count;
     while (collector->split_count && collector->splits[collector->split_count - 1].lanes <= lanes)
         collector->split_count--;
     double unexplained = warps->count;
     for (uint32_t depth = collector->split_count; depth-- > 0;) {
         const struct split *split = &collector->splits[depth];
         double needed = MIN(lanes * split->requests_per_lane, unexplained);
-        split->tally->split_count += lanes;
-        split->tally->split_requests += warps->count;
-        split->tally->idle_requests += unexplained - needed;
+        split->tally->split_count += lanes * steps;
+        split->tally->split_requests += warps->count * steps;
+        split->tally->idle_requests += (unexplained - needed) * steps;
         unexplained = needed;
     }
 
     if (warps->count == collector->warp_count) {
-        collector->shared_steps++;
+        collector->shared_steps += steps;
         return;
     }
     collector->uneven = true;
     for (uint32_t warp = 0; warp < warps->count; warp++)
-        collector->warp_steps[warps->lanes[warps->starts[warp]] >> collector->model->lane_shift]++;
+        collector->warp_steps[warps->lanes[warps->starts[warp]] >> collector->model->lane_shift] +=
+            steps;
 }
 
 static void open_split(struct collector *collector, struct tally *tally, uint32_t lanes)
@@ -208,15 +215,15 @@ static void open_split(struct collector *collector, struct tally *tally, uint32_
 
 static void end_phase(struct collector *collector, struct tally *barrier)
 {
-    uint64_t most = 0, sum = 0;
+    double most = 0, sum = 0;
     for (uint32_t warp = 0; collector->uneven && warp < collector->warp_count; warp++) {
         most = MAX(most, collector->warp_steps[warp]);
         sum += collector->warp_steps[warp];
         collector->warp_steps[warp] = 0;
     }
     if (barrier) {
-        barrier->phase_steps += (double)((collector->shared_steps + most) * collector->warp_count);
-        barrier->waiting_steps += (double)(most * collector->warp_count - sum);
+        barrier->phase_steps += (collector->shared_steps + most) * collector->warp_count;
+        barrier->waiting_steps += most * collector->warp_count - sum;
     }
     collector->shared_steps = 0;
     collector->uneven = false;
@@ -334,7 +341,9 @@ static void count_access(struct collector *collector, struct progress *progress,
         access.start = memory_of(launch, batch->object).identity;
 
     const struct pattern *pattern = NULL;
-    if (batch->affine && !memory->image)
+    /* A scattered choice of lanes seldom comes back, so its pattern is not worth keeping. */
+    uint32_t span = batch->lanes[batch->count - 1] - batch->lanes[0] + 1u;
+    if (batch->affine && !memory->image && 2 * batch->count > span)
         pattern = pattern_find(&collector->patterns, model, &collector->group, &collector->warps,
                                batch->step, &access);
     struct access_cost cost =
@@ -344,27 +353,30 @@ static void count_access(struct collector *collector, struct progress *progress,
         for (const struct run *run = pattern->runs; run < pattern->runs + pattern->run_count; run++)
             footprint_add(&tally->footprint, origin + run->offset, run->bytes, run->times);
     } else {
-        footprint_add_each(&tally->footprint, access.start, access.offsets, batch->count,
-                           access.bytes);
+        footprint_add_each(&tally->footprint, access.start, memory->size, access.offsets,
+                           batch->count, access.bytes);
     }
 
     tally->bytes += (double)batch->count * access.bytes;
     tally->atomic_passes += (double)cost.atomic_passes;
-    if (access.banked) {
+    /* Drivers tile images as they please, so no layout can be held against the kernel. */
+    if (memory->image)
+        cost.moved = cost.ideal;
+    if (memory->space == CLTRAIL_SPACE_LOCAL) {
+        if (!access.banked)
+            cost.moved = cost.ideal = collector->warps.count;
         tally->bank_passes += (double)cost.moved;
         tally->ideal_bank_passes += (double)cost.ideal;
-    } else if (memory->space == CLTRAIL_SPACE_LOCAL) {
-        tally->bank_passes += collector->warps.count;
-        tally->ideal_bank_passes += collector->warps.count;
     } else {
-        /* Drivers tile images as they please, so no layout can be held against the kernel. */
-        tally->sectors += (double)(memory->image ? cost.ideal : cost.moved);
+        tally->sectors += (double)cost.moved;
         tally->ideal_sectors += (double)cost.ideal;
     }
+    progress->cost +=
+        cost.moved + (access.atomic ? cost.atomic_passes - collector->warps.count : 0);
     vote_strides(collector, progress, batch, access.offsets);
 }
 
-void collector_batch(struct collector *collector, const struct cltrail_batch *batch)
+VECTORISED void collector_batch(struct collector *collector, const struct cltrail_batch *batch)
 {
     const struct cltrail_kernel *kernel = collector->launch->kernel;
     const struct cltrail_site *site = &kernel->sites[batch->site];
@@ -376,12 +388,14 @@ void collector_batch(struct collector *collector, const struct cltrail_batch *ba
     warps_set(&collector->warps, collector->model, batch->lanes, batch->count);
     progress->tally->requests += collector->warps.count;
     count_items(collector, progress, batch);
+    if (site->kind == CLTRAIL_KIND_BRANCH || site->kind == CLTRAIL_KIND_BARRIER)
+        progress->cost += collector->warps.count;
 
     if (is_access) {
-        count_steps(collector, batch->count);
+        count_steps(collector, 1);
         count_access(collector, progress, site, batch);
     } else if (site->kind == CLTRAIL_KIND_BRANCH) {
-        count_steps(collector, batch->count);
+        count_steps(collector, 1);
         count_branch(collector, progress, site, batch);
     } else if (site->kind == CLTRAIL_KIND_BARRIER && site->form != CLTRAIL_FORM_SUB_GROUP) {
         collector->split_count = 0;
@@ -389,22 +403,35 @@ void collector_batch(struct collector *collector, const struct cltrail_batch *ba
     }
 }
 
+void collector_arithmetic(struct collector *collector, const struct cltrail_batch *batch)
+{
+    if (!batch->count)
+        return;
+    double steps =
+        collector->launch->kernel->blocks[batch->site].float_operations / float_operations_per_step;
+    warps_set(&collector->warps, collector->model, batch->lanes, batch->count);
+    collector->arithmetic_cost += steps * collector->warps.count;
+    count_steps(collector, steps);
+}
+
 static void add_group(struct collector *collector, struct tally *tally, uint64_t events,
-                      uint64_t busiest_item)
+                      double cost, uint64_t busiest_item)
 {
     double count = (double)events;
     tally->count += count;
-    tally->count_squares += count * count;
+    tally->count_spread.within += count * count;
+    tally->cost += cost;
+    tally->cost_spread.within += cost * cost;
     tally->item_peak += (double)busiest_item * collector->group.items;
     peak_offer(&tally->peak,
                (struct peak){count, collector->launch->number, collector->group_number});
 }
 
-void collector_end_group(struct collector *collector)
+VECTORISED void collector_end_group(struct collector *collector)
 {
     size_t items = collector->group.items;
     uint64_t *restrict totals = collector->item_totals;
-    uint64_t events = 0, whole_batches = 0, busiest = 0;
+    uint64_t events = 0, cost = 0, whole_batches = 0, busiest = 0;
     bool uneven = false;
     for (guint i = 0; i < collector->active->len; i++) {
         struct progress *progress = collector->active->pdata[i];
@@ -416,11 +443,13 @@ void collector_end_group(struct collector *collector)
                 counts[item] = 0;
             }
         leave_loop(progress, 0);
-        add_group(collector, progress->tally, progress->count, progress->whole_batches + most);
+        add_group(collector, progress->tally, progress->count, (double)progress->cost,
+                  progress->whole_batches + most);
+        cost += progress->cost;
         events += progress->count;
         whole_batches += progress->whole_batches;
         uneven |= progress->has_item_counts;
-        progress->count = progress->whole_batches = 0;
+        progress->count = progress->cost = progress->whole_batches = 0;
         progress->active = progress->has_item_counts = false;
     }
     for (size_t item = 0; uneven && item < items; item++) {
@@ -431,7 +460,10 @@ void collector_end_group(struct collector *collector)
     end_phase(collector, NULL);
 
     struct tallies *tallies = collector->tallies;
-    add_group(collector, &tallies->total, events, whole_batches + busiest);
+    add_group(collector, &tallies->total, events, (double)cost + collector->arithmetic_cost,
+              whole_batches + busiest);
+    tallies->arithmetic_cost += collector->arithmetic_cost;
+    collector->arithmetic_cost = 0;
     tallies->groups++;
     tallies->items += (double)items;
     tallies->lane_slots += collector->warp_count << collector->model->lane_shift;

@@ -14,6 +14,7 @@ void collector_begin_group(struct collector *collector, uint64_t number,
                            const struct cltrail_group *group);
 void collector_batch(struct collector *collector, const struct cltrail_batch *batch);
 void collector_loop(struct collector *collector, const struct cltrail_batch *batch);
+void collector_arithmetic(struct collector *collector, const struct cltrail_batch *batch);
 void collector_end_group(struct collector *collector);
 
 /* For cltrail_visitor.block_counts, until the launch ends. */

@@ -15,7 +15,7 @@ static void add_figures(struct figures *figures, const struct cltrail_kernel *ke
                         const struct tally *tally)
 {
     figures->present = true;
-    figures->values[METRIC_COST] += tally_cost(kernel, tally);
+    figures->values[METRIC_COST] += tally->cost;
     figures->values[METRIC_ACCESSES] +=
         site_is_access(tally_site(kernel, tally)) ? tally->count : 0;
     figures->values[METRIC_REQUESTS] += tally->requests;
@@ -90,11 +90,13 @@ static void add_profile(struct diff *diff, GHashTable *by_name, const struct pro
             g_ptr_array_add(diff->kernels, change);
         }
         double error = kernel_error(kernel, &kernel->tallies->total);
-        double variance = isnan(error) ? 0 : pow(error / z_95 * kernel->cost, 2);
+        double variance = isnan(error) ? 0 : pow(error / z_95 * kernel_cost(kernel), 2);
         change->launches[side] += kernel->launches;
         change->sides[side].present = diff->totals[side].present = true;
         change->sides[side].variance += variance;
         diff->totals[side].variance += variance;
+        change->sides[side].values[METRIC_COST] += kernel->tallies->arithmetic_cost;
+        diff->totals[side].values[METRIC_COST] += kernel->tallies->arithmetic_cost;
         for (guint i = 0; i < kernel->tallies->all->len; i++) {
             const struct tally *tally = kernel->tallies->all->pdata[i];
             struct site_change *site = g_new0(struct site_change, 1);

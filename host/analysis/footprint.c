@@ -1,5 +1,7 @@
 #include "host/analysis/footprint.h"
 
+#include "host/analysis/lanes.h"
+
 #include <glib.h>
 #include <math.h>
 
@@ -18,6 +20,16 @@ struct footprint_slot {
     uint64_t page;
     struct line *lines; /* null in an empty slot */
 };
+
+/* Accesses that are not yet in the lines: a count for each element of an object. That is the least
+ * work for an access, and pays once a site has made one for every few lines. */
+struct footprint_counters {
+    uint64_t start, elements;
+    uint32_t shift; /* from elements to bytes */
+    uint8_t counts[];
+};
+
+enum { LINES_PER_ACCESS = 16, WORD_BYTES = 4 };
 
 static const long long page_cost =
     PAGE_LINES * sizeof(struct line) + sizeof(struct footprint_slot) * 2 * SLOTS_PER_PAGE;
@@ -56,7 +68,13 @@ static inline struct line *find_page(const struct footprint *footprint, uint64_t
     return footprint->slots ? find_slot(footprint->slots, footprint->slot_bits, page)->lines : NULL;
 }
 
-static struct line *new_page(struct footprint *footprint, uint64_t page)
+static inline void add_line(struct line *into, struct line from)
+{
+    into->touched |= from.touched;
+    into->requested += from.requested;
+}
+
+G_GNUC_NO_INLINE static struct line *new_page(struct footprint *footprint, uint64_t page)
 {
     if (atomic_load_explicit(footprint->allowance, memory_order_relaxed) < page_cost)
         return NULL;
@@ -66,7 +84,15 @@ static struct line *new_page(struct footprint *footprint, uint64_t page)
     return lines;
 }
 
-void footprint_add(struct footprint *footprint, uint64_t address, uint64_t bytes, uint64_t times)
+/* Null if there is none and the allowance is spent. */
+static inline struct line *obtain_page(struct footprint *footprint, uint64_t page)
+{
+    struct line *lines = find_page(footprint, page);
+    return lines ? lines : new_page(footprint, page);
+}
+
+G_GNUC_NO_INLINE void footprint_add(struct footprint *footprint, uint64_t address, uint64_t bytes,
+                                    uint64_t times)
 {
     footprint->summarised = false;
     while (bytes > 0) {
@@ -74,8 +100,8 @@ void footprint_add(struct footprint *footprint, uint64_t address, uint64_t bytes
         uint64_t end = MIN(at + bytes, 1 << PAGE_SHIFT);
         address += end - at;
         bytes -= end - at;
-        struct line *lines = find_page(footprint, page);
-        if (!lines && !(lines = new_page(footprint, page)))
+        struct line *lines = obtain_page(footprint, page);
+        if (!lines)
             continue;
         while (at < end) {
             uint64_t first = at % LINE_BYTES, length = MIN(end - at, LINE_BYTES - first);
@@ -86,10 +112,9 @@ void footprint_add(struct footprint *footprint, uint64_t address, uint64_t bytes
     }
 }
 
-void footprint_add_each(struct footprint *footprint, uint64_t start, const int64_t *offsets,
-                        uint32_t count, uint32_t bytes)
+static void add_to_lines(struct footprint *footprint, uint64_t start, const int64_t *offsets,
+                         uint32_t count, uint32_t bytes)
 {
-    footprint->summarised = false;
     uint64_t mask = UINT64_MAX >> (LINE_BYTES - MIN(bytes, LINE_BYTES));
     for (uint32_t i = 0; i < count; i++) {
         /* The inner loop calls nothing, so the table's address and size stay in registers. */
@@ -109,8 +134,98 @@ void footprint_add_each(struct footprint *footprint, uint64_t start, const int64
     }
 }
 
+static void start_counters(struct footprint *footprint, uint64_t start, uint64_t size,
+                           uint32_t bytes)
+{
+    uint32_t shift = (uint32_t)__builtin_ctz(bytes);
+    uint64_t line_elements = LINE_BYTES >> MIN(shift, LINE_SHIFT);
+    uint64_t elements = (size / LINE_BYTES + 1) * line_elements;
+    /* The lines that they end up in have the first claim on the allowance. */
+    if (bytes != 1u << shift || bytes > LINE_BYTES || start % LINE_BYTES ||
+        elements > (uint64_t)MAX(*footprint->allowance, 0) / 8)
+        return;
+    *footprint->allowance -= (long long)elements;
+    footprint->counters = g_malloc0(sizeof *footprint->counters + elements);
+    *footprint->counters = (struct footprint_counters){start, elements, shift};
+}
+
+static void free_counters(struct footprint *footprint)
+{
+    if (footprint->counters)
+        *footprint->allowance += (long long)footprint->counters->elements;
+    g_clear_pointer(&footprint->counters, g_free);
+}
+
+/* False, with nothing counted, if some access is not one of the elements. */
+VECTORISED static bool add_to_counters(struct footprint *footprint, const int64_t *offsets,
+                                       size_t count)
+{
+    struct footprint_counters *counters = footprint->counters;
+    uint32_t shift = counters->shift;
+    uint64_t last = (counters->elements << shift) - 1, bits = 0, outside = 0;
+    for (size_t i = 0; i < count; i++) {
+        bits |= (uint64_t)offsets[i];
+        outside |= last - (uint64_t)offsets[i];
+    }
+    if ((bits | outside) >> 63 || bits & ((1u << shift) - 1))
+        return false;
+    uint8_t *counts = counters->counts;
+    for (size_t i = 0; i < count; i++)
+        if (G_UNLIKELY(++counts[(uint64_t)offsets[i] >> shift] == 0))
+            footprint_add(footprint, counters->start + (uint64_t)offsets[i], 1u << shift,
+                          UINT8_MAX + 1);
+    return true;
+}
+
+static inline struct line counted_line(const uint8_t *counts, uint32_t shift)
+{
+    uint64_t element = UINT64_MAX >> (LINE_BYTES - (1u << shift));
+    struct line line = {0};
+    for (int i = 0; i < LINE_BYTES >> shift; i++) {
+        line.touched |= (counts[i] ? element : 0) << (i << shift);
+        line.requested += (uint64_t)counts[i] << shift;
+    }
+    return line;
+}
+
+VECTORISED static void settle_counters(struct footprint *footprint)
+{
+    const struct footprint_counters *counters = footprint->counters;
+    if (!counters)
+        return;
+    uint32_t shift = counters->shift;
+    for (uint64_t first = 0; first < counters->elements; first += LINE_BYTES >> shift) {
+        /* The commonest size is spelt out, so that its loop is unrolled. */
+        struct line counted = 1 << shift == WORD_BYTES
+                                  ? counted_line(counters->counts + first, 2)
+                                  : counted_line(counters->counts + first, shift);
+        if (!counted.requested)
+            continue;
+        uint64_t address = counters->start + (first << shift);
+        struct line *lines = obtain_page(footprint, address >> PAGE_SHIFT);
+        if (lines)
+            add_line(&lines[(address >> LINE_SHIFT) % PAGE_LINES], counted);
+    }
+    free_counters(footprint);
+}
+
+void footprint_add_each(struct footprint *footprint, uint64_t start, uint64_t size,
+                        const int64_t *offsets, uint32_t count, uint32_t bytes)
+{
+    footprint->summarised = false;
+    footprint->scattered += count;
+    if (!footprint->counters && size && footprint->scattered > size / LINE_BYTES / LINES_PER_ACCESS)
+        start_counters(footprint, start, size, bytes);
+    const struct footprint_counters *counters = footprint->counters;
+    if (!counters || counters->start != start || 1u << counters->shift != bytes ||
+        !add_to_counters(footprint, offsets, count))
+        add_to_lines(footprint, start, offsets, count, bytes);
+}
+
 void footprint_move(struct footprint *into, struct footprint *from)
 {
+    settle_counters(into);
+    settle_counters(from);
     if (into->page_count < from->page_count) {
         struct footprint smaller = *into;
         *into = *from;
@@ -128,16 +243,15 @@ void footprint_move(struct footprint *into, struct footprint *from)
             from->page_count--;
             continue;
         }
-        for (size_t line = 0; line < PAGE_LINES; line++) {
-            lines[line].touched |= slot->lines[line].touched;
-            lines[line].requested += slot->lines[line].requested;
-        }
+        for (size_t line = 0; line < PAGE_LINES; line++)
+            add_line(&lines[line], slot->lines[line]);
     }
     footprint_clear(from);
 }
 
 void footprint_clear(struct footprint *footprint)
 {
+    free_counters(footprint);
     for (size_t i = 0; i < slot_count(footprint); i++)
         g_free(footprint->slots[i].lines);
     g_free(footprint->slots);
@@ -146,10 +260,11 @@ void footprint_clear(struct footprint *footprint)
     *footprint = (struct footprint){.allowance = footprint->allowance};
 }
 
-struct footprint_summary footprint_summary(struct footprint *footprint)
+VECTORISED struct footprint_summary footprint_summary(struct footprint *footprint)
 {
     if (footprint->summarised)
         return footprint->summary;
+    settle_counters(footprint);
     double unique = 0, requested = 0, weighted_logs = 0;
     for (size_t i = 0; i < slot_count(footprint); i++) {
         const struct line *lines = footprint->slots[i].lines;

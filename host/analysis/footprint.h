@@ -20,6 +20,8 @@ struct footprint {
     atomic_llong *allowance;
     struct footprint_slot *slots;
     uint32_t slot_bits, page_count;
+    struct footprint_counters *counters;
+    uint64_t scattered; /* accesses added one by one */
     bool summarised;
     struct footprint_summary summary;
 };
@@ -27,9 +29,9 @@ struct footprint {
 /* A range of bytes, each asked for `times` times. */
 void footprint_add(struct footprint *footprint, uint64_t address, uint64_t bytes, uint64_t times);
 
-/* An access of `bytes` at `start` plus each offset. */
-void footprint_add_each(struct footprint *footprint, uint64_t start, const int64_t *offsets,
-                        uint32_t count, uint32_t bytes);
+/* An access of `bytes` at `start` plus each offset. `size` is the object's, or 0 if unknown. */
+void footprint_add_each(struct footprint *footprint, uint64_t start, uint64_t size,
+                        const int64_t *offsets, uint32_t count, uint32_t bytes);
 
 /* Adds `from` to `into`, and leaves it empty. */
 void footprint_move(struct footprint *into, struct footprint *from);

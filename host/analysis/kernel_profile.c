@@ -129,21 +129,11 @@ void launch_profile_measure(struct launch_profile *launch)
     g_free(states);
 }
 
-/* Turns a launch's sum of squares into the variance of its scaled count, as for a simple random
- * sample of its groups, and notes its terms of the variance between launches. */
-static void prepare_tally(struct tally *tally, const struct launch_profile *launch, double weight,
-                          double launch_spread)
+static void close_tally(struct tally *tally, const struct draw *draw)
 {
-    double taken = launch->tallies->groups, groups = (double)launch->launch->groups;
-    double mean = tally->count / taken;
-    double spread = taken > 1 ? (tally->count_squares - taken * mean * mean) / (taken - 1) : NAN;
-    tally->count_squares =
-        taken < groups ? weight * weight * groups * (groups - taken) * fabs(spread) / taken : 0;
-    tally->group_peak = tally->peak.count * taken;
-
-    double count = mean * groups, items = launch->tallies->items * group_scale(launch);
-    tally->launch_squares = launch_spread * count * count;
-    tally->launch_products = launch_spread * count * items;
+    spread_close(&tally->count_spread, draw, tally->count);
+    spread_close(&tally->cost_spread, draw, tally->cost);
+    tally->group_peak = tally->peak.count * draw->groups_taken;
 }
 
 static void add_objects(struct kernel_profile *profile, const struct launch_profile *launch,
@@ -176,15 +166,21 @@ void kernel_profile_add(struct kernel_profile *profile, struct launch_profile *l
     const struct distinct_launch *distinct = launch->sample->launch;
     double factor = launch->sample->factor, weight = distinct->weight * factor;
     double groups = (double)launch->launch->groups, scale = group_scale(launch);
-    double launch_spread = distinct->weight * distinct->weight * factor * (factor - 1) +
-                           distinct->weight_squares * factor;
+    struct draw draw = {
+        .weight = weight,
+        .weight_squares =
+            pow(distinct->weight, 2) * factor * (factor - 1) + distinct->weight_squares * factor,
+        .copies = factor != 1 ? 1 : distinct->copies,
+        .groups = groups,
+        .groups_taken = tallies->groups,
+        .items = tallies->items * scale,
+    };
     for (guint i = 0; i < tallies->all->len; i++)
-        prepare_tally(tallies->all->pdata[i], launch, weight, launch_spread);
-    prepare_tally(&tallies->total, launch, weight, launch_spread);
-    profile->item_squares += launch_spread * pow(tallies->items * scale, 2);
-    profile->sampled_launches += launch_spread > 0 ? distinct->copies : 0;
+        close_tally(tallies->all->pdata[i], &draw);
+    close_tally(&tallies->total, &draw);
+    draws_add(&profile->draws, &draw);
     profile->analysed_items += tallies->groups * distinct->group_items * distinct->copies;
-    profile->estimated |= launch_spread > 0 || tallies->groups < groups || factor != 1;
+    profile->estimated |= draw.weight_squares > 0 || tallies->groups < groups || factor != 1;
     profile->cut_short |= launch->cut_short;
 
     double count = tallies->total.count * scale;
@@ -209,7 +205,6 @@ void kernel_profile_finish(struct kernel_profile *profile)
     tallies_sort(profile->tallies);
     for (guint i = 0; i < profile->tallies->all->len; i++) {
         const struct tally *tally = profile->tallies->all->pdata[i];
-        profile->cost += tally_cost(profile->kernel, tally);
         total->requests += tally->requests;
         total->bytes += tally->space == CLTRAIL_SPACE_LOCAL ? 0 : tally->bytes;
         total->sectors += tally->sectors;
@@ -228,16 +223,10 @@ double kernel_coverage(const struct kernel_profile *profile)
 
 double kernel_error(const struct kernel_profile *profile, const struct tally *tally)
 {
-    double launches = profile->sampled_launches, variance = tally->count_squares;
-    if (profile->cut_short || launches == 1)
-        return NAN;
-    if (launches > 1) {
-        double per_item = ratio(tally->count, profile->tallies->items);
-        double residuals = tally->launch_squares - 2 * per_item * tally->launch_products +
-                           per_item * per_item * profile->item_squares;
-        variance += fmax(residuals, 0) * launches / (launches - 1);
-    }
-    return isnan(variance) ? NAN : ratio(1.96 * sqrt(variance), tally->count);
+    double items = profile->tallies->items;
+    double of_count = spread_error(&tally->count_spread, &profile->draws, tally->count, items);
+    double of_cost = spread_error(&tally->cost_spread, &profile->draws, tally->cost, items);
+    return profile->cut_short ? NAN : fmax(of_count, of_cost);
 }
 
 double kernel_accesses(const struct kernel_profile *profile)

@@ -18,7 +18,6 @@ struct kernel_profile {
     struct tallies *tallies;
     struct object_profile *objects; /* by folded object */
     bool shares_name;               /* with a kernel from another program */
-    double cost;                    /* see tally_cost */
 
     double launches, untraced_launches; /* in the whole run; totals leave the untraced ones out */
     uint64_t traced_launches;
@@ -34,9 +33,7 @@ struct kernel_profile {
     uint64_t largest_launch;
     struct cltrail_geometry geometry; /* of that launch */
     double tail_count;                /* events that would fit beside the slowest groups */
-
-    /* For the variance between launches: a ratio estimate by work-items. */
-    double sampled_launches, item_squares;
+    struct draws draws;
 };
 
 /* One analysed launch, reduced to what its kernel's profile needs. */
@@ -67,9 +64,14 @@ void kernel_profile_finish(struct kernel_profile *profile);
 /* The share of the run's work-items whose events were analysed, or equal those that were. */
 double kernel_coverage(const struct kernel_profile *profile);
 
-/* Half the width of a 95% interval for a tally's count, as a share of it. NAN if there is too
- * little to tell. */
+/* Half the width of a 95% interval for a tally's count or its cost, whichever is wider, as a share
+ * of it. NAN if there is too little to tell. */
 double kernel_error(const struct kernel_profile *profile, const struct tally *tally);
+
+static inline double kernel_cost(const struct kernel_profile *profile)
+{
+    return profile->tallies->total.cost;
+}
 
 double kernel_accesses(const struct kernel_profile *profile);
 double kernel_float_operations(const struct kernel_profile *profile);

@@ -2,6 +2,8 @@
 
 #include "host/analysis/addresses.h"
 
+#include <math.h>
+
 enum { MAX_THREADS = 3 }; /* each may hold 300 MiB */
 
 struct simulator {
@@ -101,6 +103,7 @@ static void hand_in(struct simulator *simulator, const struct distinct_launch *d
     kernel->launches += distinct->weight;
     kernel->groups += distinct->weight * (double)distinct->groups;
     kernel->groups_simulated += distinct->copies * groups;
+    struct cache_tally total = {0};
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, tallies);
     for (void *value; g_hash_table_iter_next(&iterator, NULL, &value);) {
@@ -108,6 +111,17 @@ static void hand_in(struct simulator *simulator, const struct distinct_launch *d
         add_tally(
             find_tally(simulator->tables->pdata[distinct->kernel], tally->site, tally->object),
             tally, scale);
+        add_tally(&total, tally, 1);
+    }
+    double items = (double)distinct->groups * distinct->group_items;
+    struct draw draw = {distinct->weight, distinct->weight_squares, distinct->copies, 1, 1, items};
+    kernel->items += distinct->weight * items;
+    kernel->in_part |= groups < (double)distinct->groups;
+    draws_add(&kernel->draws, &draw);
+    for (int level = 0; level < MAX_CACHE_LEVELS; level++) {
+        struct spread spread = {0};
+        spread_close(&spread, &draw, total.misses[level]);
+        spread_add(&kernel->misses[level], &spread);
     }
     g_mutex_unlock(&simulator->lock);
 }
@@ -211,6 +225,15 @@ void locality_free(struct locality *locality)
     g_ptr_array_unref(locality->kernels);
     workload_free(locality->workload);
     g_free(locality);
+}
+
+double locality_error(const struct kernel_locality *kernel)
+{
+    double error = NAN;
+    for (int level = 0; level < MAX_CACHE_LEVELS && !kernel->in_part; level++)
+        error = fmax(error, spread_error(&kernel->misses[level], &kernel->draws,
+                                         kernel->total.misses[level], kernel->items));
+    return error;
 }
 
 double cache_miss_ratio(const struct cache_tally *tally, uint32_t bits)

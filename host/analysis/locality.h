@@ -4,6 +4,7 @@
 #define CLTRAIL_ANALYSIS_LOCALITY_H
 
 #include "host/analysis/cache.h"
+#include "host/analysis/spread.h"
 #include "host/analysis/workload.h"
 
 enum { MAX_CACHE_LEVELS = 4 };
@@ -31,7 +32,10 @@ struct kernel_locality {
     const struct cltrail_kernel *kernel;
     GPtrArray *sites; /* struct cache_tally, by site and object */
     struct cache_tally total;
-    double launches, groups, groups_simulated;
+    double launches, groups, groups_simulated, items;
+    bool in_part; /* some launch was simulated without all of its groups */
+    struct draws draws;
+    struct spread misses[MAX_CACHE_LEVELS];
 };
 
 struct locality {
@@ -44,6 +48,10 @@ struct locality {
 struct locality *locality_simulate(struct cltrail_trace *trace, const struct scope *scope,
                                    const struct hierarchy *hierarchy);
 void locality_free(struct locality *locality);
+
+/* The widest error of a level's misses, as kernel_error gives it. NAN also if launches were
+ * simulated in part: what a group misses depends on those before it. */
+double locality_error(const struct kernel_locality *kernel);
 
 static inline double cache_lookups(const struct cache_tally *tally, uint32_t level)
 {

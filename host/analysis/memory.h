@@ -3,8 +3,7 @@
 #define CLTRAIL_ANALYSIS_MEMORY_H
 
 #include "cltrail/reader.h"
-
-enum { MAX_GROUP_ITEMS = UINT16_MAX + 1 };
+#include "host/analysis/lanes.h"
 
 struct memory {
     enum cltrail_space space;

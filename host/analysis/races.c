@@ -7,18 +7,21 @@ enum { PAGE_SHIFT = 12, PAGE_BYTES = 1 << PAGE_SHIFT, MAX_CELL_SHIFT = 6 };
 /* A trace does not hold the size of a sub-group, so its barrier is given the widest reach. */
 enum { WIDEST_SUB_GROUP = 64 };
 
-enum plane { STORES, LOADS, ATOMICS, ATOMIC_LOADS, PLANE_COUNT };
+/* Stores of one value have their own plane, so that they cannot hide another store. */
+enum plane { STORES, SAME_STORES, LOADS, ATOMICS, ATOMIC_LOADS, PLANE_COUNT };
+enum { ALL_STORES = 1 << STORES | 1 << SAME_STORES, ALL_PLANES = (1 << PLANE_COUNT) - 1 };
 
 static const unsigned conflicts[PLANE_COUNT] = {
-    [STORES] = 1 << STORES | 1 << LOADS | 1 << ATOMICS | 1 << ATOMIC_LOADS,
-    [LOADS] = 1 << STORES | 1 << ATOMICS,
-    [ATOMICS] = 1 << STORES | 1 << LOADS,
-    [ATOMIC_LOADS] = 1 << STORES,
+    [STORES] = ALL_PLANES,
+    [SAME_STORES] = ALL_PLANES,
+    [LOADS] = ALL_STORES | 1 << ATOMICS,
+    [ATOMICS] = ALL_STORES | 1 << LOADS,
+    [ATOMIC_LOADS] = ALL_STORES,
 };
 
 /* Its cells are as large as its accesses allow. A plane is null until it is used. */
 struct page {
-    uint32_t cell_shift;
+    uint32_t cell_shift, in_use; /* a bit for each plane */
     struct witness *planes[PLANE_COUNT];
 };
 
@@ -242,14 +245,14 @@ static inline void visit_cells(const struct visit *visit, struct page *page, uin
         split_cells(races, page, alignment);
     if (!page->planes[visit->plane]) {
         page->planes[visit->plane] = g_new0(struct witness, plane_length(page, visit->plane));
+        page->in_use |= 1u << visit->plane;
         races->bytes += plane_length(page, visit->plane) * sizeof(struct witness);
     }
     first >>= page->cell_shift;
     end >>= page->cell_shift;
-    for (enum plane plane = 0; plane < PLANE_COUNT; plane++) {
+    for (unsigned left = conflicts[visit->plane] & page->in_use; left; left &= left - 1) {
+        enum plane plane = (enum plane)__builtin_ctz(left);
         const struct witness *witnesses = page->planes[plane];
-        if (!witnesses || !(conflicts[visit->plane] >> plane & 1))
-            continue;
         for (uint32_t i = first * witnesses_per_cell(plane); i < end * witnesses_per_cell(plane);
              i++)
             if (G_UNLIKELY(races_with(visit, witnesses[i])))
@@ -277,7 +280,9 @@ static enum plane plane_of(const struct cltrail_site *site)
 {
     if (site->kind == CLTRAIL_KIND_ATOMIC)
         return site->form == CLTRAIL_FORM_ATOMIC_LOAD ? ATOMIC_LOADS : ATOMICS;
-    return site->kind == CLTRAIL_KIND_STORE ? STORES : LOADS;
+    if (site->kind == CLTRAIL_KIND_STORE)
+        return site->same_value ? SAME_STORES : STORES;
+    return LOADS;
 }
 
 bool races_access(struct races *races, const struct cltrail_batch *batch,

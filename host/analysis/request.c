@@ -4,8 +4,6 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { OWNER_BITS = 13 };
-
 void warps_set(struct warps *warps, const struct model *model, const uint16_t *lanes,
                uint32_t count)
 {
@@ -34,7 +32,7 @@ uint64_t warps_hash(struct warps *warps)
     return warps->hash;
 }
 
-uint32_t warps_divergent(const struct warps *warps, const int64_t *values)
+VECTORISED uint32_t warps_divergent(const struct warps *warps, const int64_t *values)
 {
     uint32_t divergent = 0;
     for (uint32_t warp = 0; warp < warps->count; warp++) {
@@ -46,181 +44,202 @@ uint32_t warps_divergent(const struct warps *warps, const int64_t *values)
     return divergent;
 }
 
-/* One request. Addresses are unsigned, so that wild ones wrap. */
-struct request {
-    const uint64_t *addresses;
-    uint32_t count, bytes;
-};
-
-/* Gives each lane a leader, the same for all lanes whose addresses are equal but for their low
- * `shift` bits. The last lane to write a slot of `owners` leads, so the table needs no clearing. */
-static inline void find_leaders(struct request request, uint32_t shift, uint8_t *restrict leaders)
-{
-    uint8_t owners[1 << OWNER_BITS];
-    uint32_t slots[MODEL_MAX_LANES];
-    const uint64_t *addresses = request.addresses;
-    for (uint32_t i = 0; i < request.count; i++) {
-        slots[i] = (uint32_t)(addresses[i] >> shift) * 0x9e3779b1u >> (32 - OWNER_BITS);
-        owners[slots[i]] = (uint8_t)i;
-    }
-    for (uint32_t i = 0; i < request.count; i++) {
-        uint32_t leader = owners[slots[i]];
-        if (G_UNLIKELY((addresses[leader] ^ addresses[i]) >> shift))
-            for (leader = 0; (addresses[leader] ^ addresses[i]) >> shift; leader++)
-                ;
-        leaders[i] = (uint8_t)leader;
-    }
-}
-
-static struct request sorted(struct request request, uint64_t *copy)
-{
-    for (uint32_t i = 0; i < request.count; i++) {
-        uint32_t at = i;
-        for (; at > 0 && copy[at - 1] > request.addresses[i]; at--)
-            copy[at] = copy[at - 1];
-        copy[at] = request.addresses[i];
-    }
-    request.addresses = copy;
-    return request;
-}
-
 static inline uint64_t units_for(uint64_t bytes, uint32_t shift)
 {
     return (bytes + (UINT64_C(1) << shift) - 1) >> shift;
 }
 
-/* Any size and alignment. False, with nothing counted, at the first address that descends. */
-static inline bool count_ascending(struct request request, uint32_t shift, struct access_cost *cost)
+static inline uint64_t bank_rows(const struct model *model, uint64_t words)
 {
-    uint64_t size = request.bytes, previous = request.addresses[0];
-    uint64_t previous_last = (previous + size - 1) >> shift;
-    uint64_t sectors = units_for((previous & ((1u << shift) - 1)) + size, shift), bytes = size;
-    for (uint32_t i = 1; i < request.count; i++) {
-        uint64_t address = request.addresses[i], last = (address + size - 1) >> shift;
-        if (address < previous)
-            return false;
-        sectors +=
-            MIN(last - previous_last, units_for((address & ((1u << shift) - 1)) + size, shift));
-        bytes += MIN(address - previous, size);
-        previous = address;
-        previous_last = last;
-    }
-    cost->moved += sectors;
-    cost->ideal += units_for(bytes, shift);
-    return true;
+    return units_for(words, (uint32_t)__builtin_ctz(model->banks));
 }
 
-/* Any order, where no access straddles a sector or partly overlaps another. */
-static inline void count_aligned(struct request request, uint32_t shift, struct access_cost *cost)
+/* Any request: of any size and alignment, with addresses in ascending order. They are unsigned, so
+ * that wild ones wrap. */
+struct request {
+    uint64_t addresses[MODEL_MAX_LANES];
+    uint32_t count, bytes;
+};
+
+static void sort_request(struct request *request, const int64_t *offsets, uint64_t start)
 {
-    uint8_t leaders[MODEL_MAX_LANES];
-    find_leaders(request, shift, leaders);
-    uint32_t sectors = 0, distinct = request.count;
-    for (uint32_t i = 0; i < request.count; i++)
-        sectors += leaders[i] == i;
-    if (sectors < request.count) {
-        uint64_t seen[MODEL_MAX_LANES];
-        for (uint32_t i = 0; i < request.count; i++)
-            seen[i] = 0;
-        for (uint32_t i = 0; i < request.count; i++) {
-            uint32_t place = request.addresses[i] & 63;
-            distinct -= seen[leaders[i]] >> place & 1;
-            seen[leaders[i]] |= UINT64_C(1) << place;
-        }
+    for (uint32_t i = 0; i < request->count; i++) {
+        uint64_t address = start + (uint64_t)offsets[i];
+        uint32_t at = i;
+        for (; at > 0 && request->addresses[at - 1] > address; at--)
+            request->addresses[at] = request->addresses[at - 1];
+        request->addresses[at] = address;
     }
-    cost->moved += sectors;
-    cost->ideal += units_for((uint64_t)distinct * request.bytes, shift);
 }
 
-static void count_sectors(const struct model *model, struct request request, bool aligned,
+static void count_sectors(const struct model *model, const struct request *request,
                           struct access_cost *cost)
 {
-    uint64_t copy[MODEL_MAX_LANES];
-    if (count_ascending(request, model->sector_shift, cost))
-        return;
-    if (aligned)
-        count_aligned(request, model->sector_shift, cost);
-    else
-        count_ascending(sorted(request, copy), model->sector_shift, cost);
+    uint32_t shift = model->sector_shift, within = model_sector_bytes(model) - 1;
+    uint64_t size = request->bytes, bytes = size;
+    cost->moved += units_for((request->addresses[0] & within) + size, shift);
+    for (uint32_t i = 1; i < request->count; i++) {
+        uint64_t address = request->addresses[i], previous = request->addresses[i - 1];
+        cost->moved += MIN(((address + size - 1) >> shift) - ((previous + size - 1) >> shift),
+                           units_for((address & within) + size, shift));
+        bytes += MIN(address - previous, size);
+    }
+    cost->ideal += units_for(bytes, shift);
 }
 
 /* A bank serves one word in a pass, to every lane that wants it. */
-static void count_bank_passes(const struct model *model, struct request request, bool aligned,
+static void count_bank_passes(const struct model *model, const struct request *request,
                               struct access_cost *cost)
 {
-    uint32_t words_in_bank[MODEL_MAX_BANKS] = {0}, bank_mask = model->banks - 1;
-    uint64_t words = 0, whole_rows = 0;
-    if (aligned) {
-        /* The banks after a wide access's first have the same load as that one. */
-        uint8_t leaders[MODEL_MAX_LANES];
-        find_leaders(request, MODEL_BANK_SHIFT, leaders);
-        for (uint32_t i = 0; i < request.count; i++) {
-            words_in_bank[request.addresses[i] >> MODEL_BANK_SHIFT & bank_mask] += leaders[i] == i;
-            words += leaders[i] == i;
-        }
-        words *= units_for(request.bytes, MODEL_BANK_SHIFT);
-    } else {
-        uint64_t copy[MODEL_MAX_LANES], next = 0;
-        request = sorted(request, copy);
-        for (uint32_t i = 0; i < request.count; i++) {
-            uint64_t first = request.addresses[i] >> MODEL_BANK_SHIFT;
-            uint64_t end =
-                first +
-                units_for((request.addresses[i] & ((1 << MODEL_BANK_SHIFT) - 1)) + request.bytes,
-                          MODEL_BANK_SHIFT);
-            first = MAX(first, next);
-            words += end - first;
-            whole_rows += (end - first) / model->banks;
-            for (uint64_t word = 0; word < (end - first) % model->banks; word++)
-                words_in_bank[(first + word) & bank_mask]++;
-            next = end;
-        }
+    uint32_t words_in_bank[MODEL_MAX_BANKS] = {0}, most = 0;
+    uint64_t words = 0, whole_rows = 0, next = 0;
+    for (uint32_t i = 0; i < request->count; i++) {
+        uint64_t address = request->addresses[i], first = address >> MODEL_BANK_SHIFT;
+        uint64_t end = first + units_for((address & ((1 << MODEL_BANK_SHIFT) - 1)) + request->bytes,
+                                         MODEL_BANK_SHIFT);
+        first = MIN(MAX(first, next), end);
+        words += end - first;
+        whole_rows += (end - first) / model->banks;
+        for (uint64_t word = 0; word < (end - first) % model->banks; word++)
+            words_in_bank[(first + word) & (model->banks - 1)]++;
+        next = end;
     }
-    uint32_t most = 0;
     for (uint32_t bank = 0; bank < MODEL_MAX_BANKS; bank++)
         most = MAX(most, words_in_bank[bank]);
     cost->moved += most + whole_rows;
-    cost->ideal += units_for(words, (uint32_t)__builtin_ctz(model->banks));
+    cost->ideal += bank_rows(model, words);
 }
 
-static uint32_t most_on_one_address(struct request request)
+G_GNUC_NO_INLINE static void count_any_request(const struct model *model,
+                                               const struct access *access, uint32_t first,
+                                               uint32_t count, struct access_cost *cost)
 {
-    uint8_t leaders[MODEL_MAX_LANES], followers[MODEL_MAX_LANES] = {0}, most = 0;
-    find_leaders(request, 0, leaders);
-    for (uint32_t i = 0; i < request.count; i++)
-        followers[leaders[i]]++;
-    for (uint32_t i = 0; i < MODEL_MAX_LANES; i++)
-        most = MAX(most, followers[i]);
+    struct request request = {.count = count, .bytes = access->bytes};
+    sort_request(&request, access->offsets + first,
+                 access->start & (model_sector_bytes(model) - 1));
+    (access->banked ? count_bank_passes : count_sectors)(model, &request, cost);
+    uint32_t most = 1;
+    for (uint32_t i = 1, equal = 1; i < count; i++) {
+        equal = request.addresses[i] == request.addresses[i - 1] ? equal + 1 : 1;
+        most = MAX(most, equal);
+    }
+    cost->atomic_passes += access->atomic ? most : 0;
+}
+
+/* The usual request, in which no access straddles a sector or partly overlaps another, is counted
+ * without sorting: every lane is compared with those before it, a vector of lanes at a time. */
+enum { WIDTH = 8 };
+typedef uint32_t vector __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
+
+/* A vector that is all ones up to its ith element, and 0 after. */
+static const uint32_t ones_then_zeros[2 * WIDTH] = {~0u, ~0u, ~0u, ~0u, ~0u, ~0u, ~0u, ~0u};
+#define UP_TO(i) (*(const vector *)(ones_then_zeros + WIDTH - 1 - (i)))
+
+static inline void keep_least(vector *least, const vector *other)
+{
+    for (int k = 0; k < WIDTH; k++)
+        (*least)[k] = MIN((*least)[k], (*other)[k]);
+}
+
+/* Gives each lane the least XOR of its address with an earlier lane's. That is 0 if the address is
+ * not new, and under 2^n if its block of 2^n bytes is not. Lanes past the count get 0. */
+static inline void find_novelty(const uint32_t *addresses, uint32_t count, uint32_t *novelty)
+{
+    for (uint32_t first = 0; first < count; first += WIDTH) {
+        vector own = *(const vector *)(addresses + first);
+        vector least = UP_TO(MIN(count - first, WIDTH) - 1);
+        for (uint32_t earlier = 0; earlier < first; earlier += WIDTH)
+            for (uint32_t i = 0; i < WIDTH; i++)
+                keep_least(&least, (vector[]){own ^ addresses[earlier + i]});
+        for (uint32_t i = 0; i < WIDTH - 1; i++)
+            keep_least(&least, (vector[]){(own ^ addresses[first + i]) | UP_TO(i)});
+        *(vector *)(novelty + first) = least;
+    }
+}
+
+/* How many lanes are the first in a block of 2^shift bytes. */
+static inline uint32_t count_new(const uint32_t *novelty, uint32_t count, uint32_t shift)
+{
+    vector sums = {0};
+    for (uint32_t first = 0; first < count; first += WIDTH)
+        sums -= (vector)(*(const vector *)(novelty + first) >> shift != 0);
+    uint32_t sum = 0;
+    for (int k = 0; k < WIDTH; k++)
+        sum += sums[k];
+    return sum;
+}
+
+/* The banks after a wide access's first have the same load as that one. */
+static inline uint32_t most_in_one_bank(const struct model *model, const uint32_t *addresses,
+                                        const uint32_t *novelty, uint32_t count)
+{
+    uint8_t words[MODEL_MAX_BANKS] = {0}, most = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint8_t *bank = &words[addresses[i] >> MODEL_BANK_SHIFT & (model->banks - 1)];
+        *bank += novelty[i] >> MODEL_BANK_SHIFT != 0;
+        most = MAX(most, *bank);
+    }
     return most;
 }
 
-struct access_cost access_cost(const struct model *model, const struct warps *warps,
-                               const struct access *access)
+static inline uint32_t most_on_one_address(const uint32_t *addresses, uint32_t count)
+{
+    vector least = {0}; /* counts are negative: a comparison gives -1 where it holds */
+    least = ~least;
+    for (uint32_t first = 0; first < count; first += WIDTH) {
+        vector own = *(const vector *)(addresses + first), equal = {0};
+        for (uint32_t i = first; i < count; i++)
+            equal += (vector)(own == addresses[i]);
+        keep_least(&least, (vector[]){equal | ~UP_TO(MIN(count - first, WIDTH) - 1)});
+    }
+    uint32_t most = 0;
+    for (int k = 0; k < WIDTH; k++)
+        most = MAX(most, -least[k]);
+    return most;
+}
+
+static inline void count_usual_request(const struct model *model, const struct access *access,
+                                       const uint32_t *addresses, uint32_t count,
+                                       struct access_cost *cost)
+{
+    uint32_t novelty[MODEL_MAX_LANES];
+    find_novelty(addresses, count, novelty);
+    uint32_t distinct = count_new(novelty, count, 0);
+    if (access->banked) {
+        cost->moved += most_in_one_bank(model, addresses, novelty, count);
+        cost->ideal += bank_rows(model, count_new(novelty, count, MODEL_BANK_SHIFT) *
+                                            units_for(access->bytes, MODEL_BANK_SHIFT));
+    } else {
+        cost->moved += count_new(novelty, count, model->sector_shift);
+        cost->ideal += units_for((uint64_t)distinct * access->bytes, model->sector_shift);
+    }
+    if (access->atomic)
+        cost->atomic_passes +=
+            distinct + 1 >= count ? count - distinct + 1 : most_on_one_address(addresses, count);
+}
+
+VECTORISED struct access_cost access_cost(const struct model *model, struct warps *warps,
+                                          const struct access *access)
 {
     const uint64_t *offsets = (const uint64_t *)access->offsets;
-    uint32_t bytes = access->bytes;
+    uint32_t *addresses = warps->addresses, bytes = access->bytes;
     /* Moving every address by whole sectors changes no figure. */
-    uint64_t skew = access->start & (model_sector_bytes(model) - 1), low_bits = skew;
-    for (size_t i = 0; i < warps->lane_count; i++)
-        low_bits |= offsets[i];
-    bool aligned = bytes <= model_sector_bytes(model) && !((low_bits | bytes) & (bytes - 1));
+    uint64_t skew = access->start & (model_sector_bytes(model) - 1);
+    uint64_t origin = offsets[0] + skew, differing = 0;
+    for (size_t i = 0, count = warps->lane_count; i < count; i++) {
+        differing |= (offsets[i] + skew) ^ origin;
+        addresses[i] = (uint32_t)(offsets[i] + skew);
+    }
+    bool usual = bytes <= model_sector_bytes(model) && differing <= UINT32_MAX &&
+                 !((differing | origin | bytes) & (bytes - 1));
 
     struct access_cost cost = {0};
     for (uint32_t warp = 0; warp < warps->count; warp++) {
-        uint32_t first = warps->starts[warp];
-        struct request request = {offsets + first, warps->starts[warp + 1] - first, bytes};
-        uint64_t skewed[MODEL_MAX_LANES];
-        if (skew) {
-            for (uint32_t i = 0; i < request.count; i++)
-                skewed[i] = request.addresses[i] + skew;
-            request.addresses = skewed;
-        }
-        if (access->banked)
-            count_bank_passes(model, request, aligned, &cost);
+        uint32_t first = warps->starts[warp], count = warps->starts[warp + 1] - first;
+        if (usual)
+            count_usual_request(model, access, addresses + first, count, &cost);
         else
-            count_sectors(model, request, aligned, &cost);
-        if (access->atomic)
-            cost.atomic_passes += most_on_one_address(request);
+            count_any_request(model, access, first, count, &cost);
     }
     return cost;
 }

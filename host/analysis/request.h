@@ -13,6 +13,7 @@ struct warps {
     uint64_t hash; /* of the lanes, once warps_hash has been asked; otherwise 0 */
     uint32_t starts[MAX_WARPS + 1];
     uint16_t lanes[MAX_GROUP_ITEMS];
+    uint32_t addresses[MAX_GROUP_ITEMS + MODEL_MAX_LANES]; /* room for access_cost to work in */
 };
 
 void warps_set(struct warps *warps, const struct model *model, const uint16_t *lanes,
@@ -36,7 +37,7 @@ struct access {
     bool banked, atomic;
 };
 
-struct access_cost access_cost(const struct model *model, const struct warps *warps,
+struct access_cost access_cost(const struct model *model, struct warps *warps,
                                const struct access *access);
 
 #endif

@@ -108,9 +108,8 @@ static void tally_add(struct tally *into, struct tally *from, double scale)
     for (uint32_t label = 0; label < from->case_count; label++)
         into->cases[label] += from->cases[label] * scale;
     peak_offer(&into->peak, from->peak);
-    into->count_squares += from->count_squares;
-    into->launch_squares += from->launch_squares;
-    into->launch_products += from->launch_products;
+    spread_add(&into->count_spread, &from->count_spread);
+    spread_add(&into->cost_spread, &from->cost_spread);
     footprint_move(&into->footprint, &from->footprint);
 }
 
@@ -123,6 +122,7 @@ void tallies_add(struct tallies *into, struct tallies *from, double scale)
     tally_add(&into->total, &from->total, scale);
     for (uint32_t block = 0; block < from->kernel->block_count; block++)
         into->block_counts[block] += from->block_counts[block] * scale;
+    into->arithmetic_cost += from->arithmetic_cost * scale;
     into->groups += from->groups * scale;
     into->items += from->items * scale;
     into->lane_slots += from->lane_slots * scale;
@@ -139,15 +139,6 @@ static int compare_tallies(const void *left, const void *right)
 void tallies_sort(struct tallies *tallies)
 {
     g_ptr_array_sort(tallies->all, compare_tallies);
-}
-
-double tally_cost(const struct cltrail_kernel *kernel, const struct tally *tally)
-{
-    const struct cltrail_site *site = tally_site(kernel, tally);
-    if (site->kind == CLTRAIL_KIND_BRANCH || site->kind == CLTRAIL_KIND_BARRIER)
-        return tally->requests;
-    double repeats = site->kind == CLTRAIL_KIND_ATOMIC ? tally->atomic_passes - tally->requests : 0;
-    return tally->sectors + tally->bank_passes + repeats;
 }
 
 static double information(double share)

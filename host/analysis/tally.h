@@ -4,6 +4,7 @@
 
 #include "host/analysis/footprint.h"
 #include "host/analysis/memory.h"
+#include "host/analysis/spread.h"
 
 #include <glib.h>
 
@@ -11,6 +12,7 @@
 #define TALLY_SUMS(X)                                                                              \
     X(count)    /* events, summed over work-items */                                               \
     X(requests) /* the same, summed over warps */                                                  \
+    X(cost)     /* steps: sectors, passes through banks or over an address, and other requests */  \
     X(bytes)                                                                                       \
     X(sectors)                                                                                     \
     X(ideal_sectors)                                                                               \
@@ -62,9 +64,8 @@ struct tally {
     double *cases;             /* of a switch: a count for each label, then for default */
     uint32_t case_count;
     struct peak peak;
-    double count_squares; /* of each group's count; in a kernel's tallies, the count's variance */
-    double launch_squares, launch_products; /* terms of the variance between launches */
-    struct footprint footprint;             /* only while a launch is analysed */
+    struct spread count_spread, cost_spread;
+    struct footprint footprint; /* only while a launch is analysed */
 };
 
 /* A kernel's tallies, found by site and object. */
@@ -74,6 +75,7 @@ struct tallies {
     struct tally **by_site;
     GPtrArray *all;
     double *block_counts;
+    double arithmetic_cost;           /* the part of the total's cost that no site has */
     double groups, items, lane_slots; /* analysed; slots include those that a warp leaves empty */
 };
 
@@ -119,10 +121,6 @@ static inline const struct cltrail_site *tally_site(const struct cltrail_kernel 
 {
     return &kernel->sites[tally->site];
 }
-
-/* In the model's steps: a sector moved, a pass through the banks or over an atomic's address, or
- * any other request. */
-double tally_cost(const struct cltrail_kernel *kernel, const struct tally *tally);
 
 /* Of a branch's outcomes, in bits. */
 double tally_entropy(const struct tally *tally);

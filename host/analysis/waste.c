@@ -213,7 +213,7 @@ static void keep_notable(GArray *ranked, GArray *found, const struct kernel_prof
             waste.steps += other->steps;
             waste.sectors += other->sectors;
         }
-        waste.share = fmin(ratio(waste.steps, kernel->cost), 1);
+        waste.share = fmin(ratio(waste.steps, kernel_cost(kernel)), 1);
         if (waste.share >= least_share ||
             (waste.kind == WASTE_REREADS && waste.share >= least_share / 4 &&
              waste.sectors >= least_traffic_share * kernel->tallies->total.sectors))

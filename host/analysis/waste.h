@@ -24,7 +24,7 @@ struct waste {
     const struct kernel_profile *kernel;
     const struct tally *tally; /* the worst of its sites; null if it is the whole kernel's */
     uint32_t sites;            /* of one line and object; for rereads, of one object */
-    double steps;              /* see tally_cost */
+    double steps;              /* in the units of a tally's cost */
     double share;              /* of the kernel's cost */
     double sectors;            /* moved by its sites */
 };

@@ -1,5 +1,7 @@
 #include "host/analysis/workload.h"
 
+#include "host/analysis/likeness.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
@@ -36,7 +38,8 @@ struct workload *workload_new(struct cltrail_trace *trace, const struct scope *s
         .trace = trace,
         .scope = scope,
         .partial = partial,
-        .kernel_indices = g_hash_table_new(NULL, NULL),
+        .by_pointer = g_hash_table_new(NULL, NULL),
+        .by_content = g_hash_table_new(kernel_hash, kernels_alike),
         .untraced_by_key = g_hash_table_new(untraced_hash, untraced_equal),
     };
     return workload;
@@ -44,7 +47,8 @@ struct workload *workload_new(struct cltrail_trace *trace, const struct scope *s
 
 void workload_free(struct workload *workload)
 {
-    g_hash_table_unref(workload->kernel_indices);
+    g_hash_table_unref(workload->by_pointer);
+    g_hash_table_unref(workload->by_content);
     g_hash_table_unref(workload->untraced_by_key);
     g_ptr_array_unref(workload->kernels);
     g_ptr_array_unref(workload->untraced);
@@ -78,13 +82,17 @@ static void count_untraced(struct workload *workload, const struct cltrail_launc
 
 static uint32_t kernel_index(struct workload *workload, const struct cltrail_kernel *kernel)
 {
-    guint position = GPOINTER_TO_UINT(g_hash_table_lookup(workload->kernel_indices, kernel));
+    void *position = g_hash_table_lookup(workload->by_pointer, kernel);
+    if (position)
+        return GPOINTER_TO_UINT(position) - 1;
+    position = g_hash_table_lookup(workload->by_content, kernel);
     if (!position) {
         g_ptr_array_add(workload->kernels, (void *)kernel);
-        position = workload->kernels->len;
-        g_hash_table_insert(workload->kernel_indices, (void *)kernel, GUINT_TO_POINTER(position));
+        position = GUINT_TO_POINTER(workload->kernels->len);
+        g_hash_table_insert(workload->by_content, (void *)kernel, position);
     }
-    return position - 1;
+    g_hash_table_insert(workload->by_pointer, (void *)kernel, position);
+    return GPOINTER_TO_UINT(position) - 1;
 }
 
 static void add_launch(struct workload *workload, GHashTable *positions,

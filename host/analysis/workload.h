@@ -36,7 +36,7 @@ struct untraced_launches {
 };
 
 struct workload {
-    GPtrArray *kernels;  /* const struct cltrail_kernel, by first launch; it only grows */
+    GPtrArray *kernels;  /* const struct cltrail_kernel, one of those alike; it only grows */
     GArray *launches;    /* struct distinct_launch, from the last workload_read */
     GPtrArray *untraced; /* struct untraced_launches, by kernel name and reason */
     uint64_t first, end; /* the launch numbers that the last workload_read covered */
@@ -47,7 +47,8 @@ struct workload {
     bool partial;
     uint64_t groups_to_do;
     atomic_ullong groups_done;
-    GHashTable *kernel_indices, *untraced_by_key;
+    GHashTable *by_pointer, *by_content; /* a kernel's index, plus 1 */
+    GHashTable *untraced_by_key;
 };
 
 /* With `partial`, a traced launch is taken even if none of its groups replays in full. */

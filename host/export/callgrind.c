@@ -7,7 +7,7 @@
 
 #define ACCESSES(which) (site->kind == CLTRAIL_KIND_##which ? tally->count : 0)
 #define EVENTS(X)                                                                                  \
-    X(Cost, "Steps under the device model", tally_cost(kernel, tally))                             \
+    X(Cost, "Steps under the device model", tally->cost)                                           \
     X(Loads, "Loads", ACCESSES(LOAD))                                                              \
     X(Stores, "Stores", ACCESSES(STORE))                                                           \
     X(Atomics, "Atomics", ACCESSES(ATOMIC))                                                        \

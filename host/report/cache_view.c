@@ -40,16 +40,17 @@ static uint32_t median_bucket(const struct cache_tally *tally)
 static void print_row(const struct hierarchy *hierarchy, const char *line, const char *name,
                       const struct cache_tally *tally, FILE *out)
 {
-    text_print(out, "  %5s  %-28.28s %8s", line, name, words_count(tally->accesses).text);
+    text_print(out, "  %5s  %s %8s", line, name, words_count(tally->accesses).text);
     for (uint32_t level = 0; level < hierarchy->level_count; level++)
         fprintf(out, " %7s %9s",
                 isnan(hit_rate(tally, level)) ? "" : words_percent(hit_rate(tally, level)).text,
                 words_count(tally->misses[level]).text);
     uint32_t median = median_bucket(tally);
-    fprintf(out, " %8s  %s%s\n",
-            words_percent(ratio(tally->conflict_misses, tally->misses[0])).text,
-            median == FIRST_USES ? "no reuse" : "< ",
-            median == FIRST_USES ? "" : words_count(exp2(median)).text);
+    fprintf(out, " %8s  ", words_percent(ratio(tally->conflict_misses, tally->misses[0])).text);
+    if (median == FIRST_USES || median == 0)
+        fputs(median ? "never\n" : "at once\n", out);
+    else
+        fprintf(out, "under %s\n", words_count(exp2(median)).text);
 }
 
 static int compare_sites(const void *left, const void *right)
@@ -83,9 +84,10 @@ static void print_kernel(const struct kernel_locality *kernel, const struct hier
     text_print(out, " (%s): %s", words_place(kernel->kernel->place).text,
                words_of(kernel->launches, "launch", "launches").text);
     if (kernel->groups_simulated < kernel->groups)
-        fprintf(out, ", scaled up from %s of the work-groups",
-                words_percent(kernel->groups_simulated / kernel->groups).text);
-    fprintf(out, "\n  %5s  %-28s %8s", "line", "site", "accesses");
+        fprintf(
+            out, ", %s",
+            words_scaled(kernel->groups_simulated / kernel->groups, locality_error(kernel)).text);
+    fprintf(out, "\n  %5s  %-*s %8s", "line", CELL_COLUMNS, "site", "accesses");
     for (uint32_t level = 1; level <= hierarchy->level_count; level++)
         fprintf(out, " L%u hits L%u misses", level, level);
     fputs(" conflict  median reuse\n", out);
@@ -94,13 +96,14 @@ static void print_kernel(const struct kernel_locality *kernel, const struct hier
     guint shown = all ? sites->len : MIN(sites->len, SITES_SHOWN);
     for (guint i = 0; i < shown; i++) {
         const struct cache_tally *tally = sites->pdata[i];
-        g_autofree char *name = words_site(kernel->kernel, tally->site, tally->object);
         g_autofree char *line =
             g_strdup_printf("%u", kernel->kernel->sites[tally->site].place.line);
-        print_row(hierarchy, line, name, tally, out);
+        print_row(hierarchy, line, words_cell(kernel->kernel, tally->site, tally->object).text,
+                  tally, out);
     }
-    print_row(hierarchy, "", words_of(sites->len, "site", "sites in all").text, &kernel->total,
-              out);
+    g_autofree char *sum =
+        g_strdup_printf("%-*s", CELL_COLUMNS, words_of(sites->len, "site", "sites in all").text);
+    print_row(hierarchy, "", sum, &kernel->total, out);
 }
 
 static void print_curve(const struct cache_tally *total, uint32_t line_bytes, FILE *out)
@@ -201,6 +204,7 @@ static json_t *kernel_json(const struct kernel_locality *kernel, const struct hi
     json_put_text(json, "name", kernel->kernel->name);
     json_put_count(json, "launches", kernel->launches);
     json_put_figure(json, "coverage", ratio(kernel->groups_simulated, kernel->groups));
+    json_put_figure(json, "error", locality_error(kernel));
     put_tally(json, hierarchy, &kernel->total);
     put_curve(json, hierarchy, &kernel->total);
     for (guint i = 0; i < kernel->sites->len; i++) {

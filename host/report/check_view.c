@@ -47,8 +47,8 @@ static void describe_bounds(GString *text, const struct finding *finding)
                                verb(site), (uint64_t)offset[0]);
     else
         g_string_append_printf(
-            text, " %s %u bytes at offset %" PRId64 " of `%s`, which has %" PRId64 " bytes",
-            verb(site), site->size, offset[0], name, size[0]);
+            text, " %s bytes %" PRId64 " to %" PRId64 " of `%s`, which has %" PRId64, verb(site),
+            offset[0], (int64_t)((uint64_t)offset[0] + site->size - 1), name, size[0]);
 }
 
 static const char *race_cure(const struct finding *finding)

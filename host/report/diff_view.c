@@ -135,11 +135,12 @@ static void print_sites(const struct kernel_change *change, bool all, FILE *out)
             continue;
         enum side side = site->tallies[NEW] ? NEW : OLD;
         const struct tally *tally = site->tallies[side];
-        g_autofree char *name = words_site(site->kernels[side], tally->site, tally->object);
+        struct words cell = words_cell(site->kernels[side], tally->site, tally->object);
         fprintf(out, "  %-18s", count == 1 ? "cost by site" : "");
         print_change(site->sides, METRIC_COST, out);
         text_print(out, "  %s %s\n",
-                   words_place(tally_site(site->kernels[side], tally)->place).text, name);
+                   words_place(tally_site(site->kernels[side], tally)->place).text,
+                   g_strchomp(cell.text));
     }
     if (count > SITES_SHOWN && !all)
         fprintf(out, "  and %u more, which --all shows\n", count - SITES_SHOWN);

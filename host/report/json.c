@@ -90,7 +90,7 @@ static json_t *site_json(const struct model *model, const struct kernel_profile 
     json_put_text(json, "space", cltrail_space_name(tally->space));
     json_put_text(json, "form", cltrail_form_name(site->form));
     json_put_text(json, "pattern", pattern);
-    json_put_count(json, "cost", tally_cost(kernel->kernel, tally));
+    json_put_count(json, "cost", tally->cost);
     put_activity(json, kernel, tally);
     if (site_is_access(site))
         put_access(json, model, kernel, tally);
@@ -156,7 +156,8 @@ static json_t *kernel_json(const struct report *report, const struct kernel_prof
     json_put_count(json, "time_ns", time.total_ns);
     json_object_set_new(json, "time_disturbed", json_boolean(time.disturbed));
 
-    json_put_count(json, "cost", kernel->cost);
+    json_put_count(json, "cost", kernel_cost(kernel));
+    json_put_count(json, "arithmetic_cost", kernel->tallies->arithmetic_cost);
     put_activity(json, kernel, total);
     json_put_count(json, "accesses", kernel_accesses(kernel));
     json_put_count(json, "sectors", total->sectors);

@@ -7,8 +7,8 @@
 
 static int compare_costs(const void *left, const void *right)
 {
-    double a = (*(struct kernel_profile *const *)left)->cost;
-    double b = (*(struct kernel_profile *const *)right)->cost;
+    double a = kernel_cost(*(struct kernel_profile *const *)left);
+    double b = kernel_cost(*(struct kernel_profile *const *)right);
     return (a < b) - (a > b);
 }
 

@@ -99,10 +99,9 @@ static void print_summary(const struct report *report, const struct kernel_profi
             words_decimal(kernel_branch_entropy(kernel)).text);
 }
 
-static int compare_costs(const void *left, const void *right, void *kernel)
+static int compare_costs(const void *left, const void *right)
 {
-    double a = tally_cost(kernel, *(struct tally *const *)left);
-    double b = tally_cost(kernel, *(struct tally *const *)right);
+    double a = (*(struct tally *const *)left)->cost, b = (*(struct tally *const *)right)->cost;
     return (a < b) - (a > b);
 }
 
@@ -110,7 +109,6 @@ static void print_site(const struct report *report, const struct kernel_profile 
                        const struct tally *tally, FILE *out)
 {
     const struct cltrail_site *site = tally_site(kernel->kernel, tally);
-    g_autofree char *name = words_site(kernel->kernel, tally->site, tally->object);
     g_autofree char *pattern = words_pattern(report->profile->model, kernel->kernel, tally);
     g_autofree char *moved =
         site_is_access(site) && tally->space != CLTRAIL_SPACE_IMAGE
@@ -121,9 +119,10 @@ static void print_site(const struct report *report, const struct kernel_profile 
                       ratio(tally->ideal_sectors + tally->ideal_bank_passes, tally->requests))
                       .text)
             : g_strdup("");
-    text_print(out, "  %5s %5u  %-28.28s %7s %5s %7s  %s",
-               words_percent(ratio(tally_cost(kernel->kernel, tally), kernel->cost)).text,
-               site->place.line, name, words_count(tally->count).text,
+    text_print(out, "  %5s %5u  %s %7s %5s %11s  %s",
+               words_percent(ratio(tally->cost, kernel_cost(kernel))).text, site->place.line,
+               words_cell(kernel->kernel, tally->site, tally->object).text,
+               words_count(tally->count).text,
                words_decimal(ratio(tally->count, tally->requests)).text, moved, pattern);
     if (site_is_access(site) && tally->space != CLTRAIL_SPACE_GLOBAL)
         text_print(out, " (%s)", cltrail_space_name(tally->space));
@@ -137,18 +136,21 @@ static void print_sites(const struct report *report, const struct kernel_profile
 {
     g_autoptr(GPtrArray) sites = g_ptr_array_new();
     for (guint i = 0; i < kernel->tallies->all->len; i++)
-        if (all || tally_cost(kernel->kernel, kernel->tallies->all->pdata[i]) > 0)
+        if (all || ((struct tally *)kernel->tallies->all->pdata[i])->cost > 0)
             g_ptr_array_add(sites, kernel->tallies->all->pdata[i]);
     if (!sites->len)
         return;
-    g_ptr_array_sort_with_data(sites, compare_costs, (void *)kernel->kernel);
+    g_ptr_array_sort(sites, compare_costs);
     print_style(out, STYLE_FAINT);
-    fprintf(out, "  %5s %5s  %-28s %7s %5s %7s  %s\n", "cost", "line", "site", "count", "lanes",
-            "vs best", "pattern");
+    fprintf(out, "  %5s %5s  %-*s %7s %5s %11s  %s\n", "cost", "line", CELL_COLUMNS, "site",
+            "count", "lanes", "moved/ideal", "pattern");
     print_style(out, STYLE_PLAIN);
     guint shown = all ? sites->len : MIN(sites->len, SITES_SHOWN);
     for (guint i = 0; i < shown; i++)
         print_site(report, kernel, sites->pdata[i], out);
+    if (kernel->tallies->arithmetic_cost)
+        fprintf(out, "  %5s %5s  arithmetic\n",
+                words_percent(kernel->tallies->arithmetic_cost / kernel_cost(kernel)).text, "");
     if (shown < sites->len)
         fprintf(out, "  and %u more, which --all shows\n", sites->len - shown);
 }

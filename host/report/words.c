@@ -115,6 +115,21 @@ char *words_site(const struct cltrail_kernel *kernel, uint32_t site, uint32_t ob
     }
 }
 
+struct words words_cell(const struct cltrail_kernel *kernel, uint32_t site, uint32_t object)
+{
+    const struct cltrail_site *place = &kernel->sites[site];
+    const char *name = site_is_access(place) ? object_name(kernel, object) : "";
+    const char *kind = place->kind == CLTRAIL_KIND_BRANCH ? cltrail_form_name(place->form)
+                                                          : cltrail_kind_name(place->kind);
+    g_autofree char *expression =
+        shortened(place->kind == CLTRAIL_KIND_BARRIER ? "" : place->text, SOURCE_BYTES);
+    g_autofree char *whole = strstr(expression, name)
+                                 ? g_strdup_printf("%s %s", kind, expression)
+                                 : g_strdup_printf("%s %s: %s", kind, name, expression);
+    g_autofree char *safe = text_safe(whole), *cut = shortened(safe, CELL_COLUMNS);
+    return words("%s%*s", cut, CELL_COLUMNS - (int)g_utf8_strlen(cut, -1), "");
+}
+
 static char *access_pattern(const struct tally *tally)
 {
     int64_t size = llround(ratio(tally->bytes, tally->count));
@@ -181,6 +196,15 @@ char *words_command(const char *trace_path, const char *format, ...)
     return g_strdup_printf("cltrail %s %s%s", middle, *trace_path == '-' ? "./" : "", path);
 }
 
+struct words words_scaled(double coverage, double error)
+{
+    if (isnan(error))
+        return words("scaled up from %s of the work, with an unknown error",
+                     words_percent(coverage).text);
+    return words("scaled up from %s of the work, error %s at 95%% confidence",
+                 words_percent(coverage).text, words_percent(error).text);
+}
+
 char *words_coverage(const struct kernel_profile *kernel)
 {
     GPtrArray *parts = g_ptr_array_new_with_free_func(g_free);
@@ -190,14 +214,8 @@ char *words_coverage(const struct kernel_profile *kernel)
         g_ptr_array_add(parts, g_strdup_printf("from %s of the work-groups, some of them not "
                                                "replayed to their end: totals are lower bounds",
                                                coverage.text));
-    else if (kernel->estimated && isnan(error))
-        g_ptr_array_add(parts, g_strdup_printf("scaled up from %s of the work, too little to give "
-                                               "an error",
-                                               coverage.text));
     else if (kernel->estimated)
-        g_ptr_array_add(parts, g_strdup_printf("scaled up from %s of the work, error %s at 95%% "
-                                               "confidence",
-                                               coverage.text, words_percent(error).text));
+        g_ptr_array_add(parts, g_strdup(words_scaled(kernel_coverage(kernel), error).text));
     if (kernel->untraced_launches)
         g_ptr_array_add(
             parts,

@@ -23,6 +23,10 @@ struct words words_of(double count, const char *one, const char *many);
 /* The file's last component, cut if it is long, and the line. */
 struct words words_place(struct cltrail_place place);
 
+/* A site for a table, with its expression, cut or padded to fit: "load in[i - 1]". */
+enum { CELL_COLUMNS = 30 };
+struct words words_cell(const struct cltrail_kernel *kernel, uint32_t site, uint32_t object);
+
 /* The rest are for g_free, and hold text from the trace as it is. */
 
 /* Without its indentation, and cut if it is very long. */
@@ -41,6 +45,9 @@ char *words_shell(const char *word);
 
 /* How much of a kernel the figures rest on, or null if on all of it. */
 char *words_coverage(const struct kernel_profile *kernel);
+
+/* "scaled up from 10% of the work, error 2% at 95% confidence". The error may be NAN. */
+struct words words_scaled(double coverage, double error);
 
 /* Lists the first few kernels that have no events, with their reasons. */
 void print_untraced(FILE *out, const char *heading, const struct workload *workload);

@@ -26,7 +26,7 @@ TEST(merged_footprints_hold_the_bytes_of_a_plain_array)
     for (int i = 0; i < ACCESSES; i++) {
         int64_t offset = g_rand_int_range(random, 0, BYTES >> i % 2);
         uint32_t bytes = 1u << g_rand_int_range(random, 0, 8);
-        footprint_add_each(&parts[i % 2], 5, &offset, 1, bytes);
+        footprint_add_each(&parts[i % 2], 5, 0, &offset, 1, bytes);
         for (uint32_t byte = 0; byte < bytes; byte++) {
             unique += !touched[offset + byte];
             touched[offset + byte] = true;
@@ -37,6 +37,32 @@ TEST(merged_footprints_hold_the_bytes_of_a_plain_array)
     assert_int_equal(footprint_summary(&parts[0]).unique_bytes, 0);
     footprint_clear(&parts[1]);
     assert_int_equal(allowance, 1 << 24);
+}
+
+TEST(counting_by_element_changes_no_figure)
+{
+    enum { SIZE = 5000, START = 128 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+    atomic_llong allowance = 1 << 20;
+    for (uint32_t bytes = 1; bytes <= 128; bytes *= 2) {
+        struct footprint counted = {.allowance = &allowance}, plain = counted;
+        for (int i = 0; i < 3000; i++) {
+            /* One element overflows its count; some accesses are misaligned or outside. */
+            int64_t offsets[] = {0, g_rand_int_range(random, -4, 5200 / bytes) * (int64_t)bytes +
+                                        (i % 100 == 0)};
+            footprint_add_each(&counted, START, SIZE, offsets, 2, bytes);
+            footprint_add(&plain, START, bytes, 1);
+            footprint_add(&plain, START + (uint64_t)offsets[1], bytes, 1);
+        }
+        assert_int_equal(counted.counters != NULL, bytes <= FOOTPRINT_LINE_BYTES);
+        struct footprint_summary seen = footprint_summary(&counted);
+        assert_close(seen.unique_bytes, footprint_summary(&plain).unique_bytes);
+        assert_close(seen.requested_bytes, 6000 * bytes);
+        assert_close(seen.entropy, footprint_summary(&plain).entropy);
+        footprint_clear(&counted);
+        footprint_clear(&plain);
+    }
+    assert_int_equal(allowance, 1 << 20);
 }
 
 TEST(a_spent_allowance_shows_as_missing_bytes)
@@ -54,6 +80,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(entropy_is_that_of_the_lines_shares),
         cmocka_unit_test(merged_footprints_hold_the_bytes_of_a_plain_array),
+        cmocka_unit_test(counting_by_element_changes_no_figure),
         cmocka_unit_test(a_spent_allowance_shows_as_missing_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
