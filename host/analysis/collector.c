@@ -310,12 +310,15 @@ static void vote_strides(struct collector *collector, struct progress *progress,
     if (batch->count > 1) {
         collector->probe = collector->probe * 1664525 + 1013904223;
         uint32_t i = (uint32_t)((uint64_t)collector->probe * (batch->count - 1) >> 32);
-        bool ends_row = width > 1 && width < collector->group.items && lanes[i + 1] % width == 0;
-        if (ends_row && i > 0)
+        bool rows = width > 1 && width < collector->group.items;
+        if (rows && i > 0 && lanes[i + 1] / width != lanes[i] / width)
             i--;
-        if (lanes[i + 1] == lanes[i] + 1)
-            stride_vote(&tally->lane_stride, distance(offsets[i], offsets[i + 1]), batch->count);
+        /* With idle lanes between, it is the distance that neighbours would have had. */
+        int64_t gap = lanes[i + 1] - lanes[i], bytes = distance(offsets[i], offsets[i + 1]);
+        if (gap == 1 || (batch->affine && (!rows || lanes[i + 1] / width == lanes[i] / width)))
+            stride_vote(&tally->lane_stride, gap == 1 ? bytes : bytes / gap, batch->count);
     }
+    tally->affine_count += batch->affine && batch->count > 1 ? batch->count : 0;
     if (lanes[0] == progress->last_lane)
         stride_vote(&tally->loop_stride, distance(progress->last_offset, offsets[0]), batch->count);
     progress->last_lane = lanes[0];

@@ -208,6 +208,7 @@ void kernel_profile_finish(struct kernel_profile *profile)
         total->requests += tally->requests;
         total->bytes += tally->space == CLTRAIL_SPACE_LOCAL ? 0 : tally->bytes;
         total->sectors += tally->sectors;
+        profile->constant_sectors += tally->space == CLTRAIL_SPACE_CONSTANT ? tally->sectors : 0;
         total->ideal_sectors += tally->ideal_sectors;
         total->bank_passes += tally->bank_passes;
         total->ideal_bank_passes += tally->ideal_bank_passes;
@@ -227,6 +228,11 @@ double kernel_error(const struct kernel_profile *profile, const struct tally *ta
     double of_count = spread_error(&tally->count_spread, &profile->draws, tally->count, items);
     double of_cost = spread_error(&tally->cost_spread, &profile->draws, tally->cost, items);
     return profile->cut_short ? NAN : fmax(of_count, of_cost);
+}
+
+double kernel_traffic(const struct kernel_profile *profile)
+{
+    return profile->tallies->total.sectors - profile->constant_sectors;
 }
 
 double kernel_accesses(const struct kernel_profile *profile)

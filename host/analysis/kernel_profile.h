@@ -26,6 +26,7 @@ struct kernel_profile {
     bool unique_estimated; /* so are the distinct bytes and the address entropy */
     bool cut_short;        /* some groups were not replayed to their end */
 
+    double constant_sectors;
     double footprint_bytes; /* of its largest launch, outside local memory */
     double unique_bytes, entropy_sum, entropy_weight;
 
@@ -72,6 +73,9 @@ static inline double kernel_cost(const struct kernel_profile *profile)
 {
     return profile->tallies->total.cost;
 }
+
+/* Sectors outside constant memory, which has a cache of its own. */
+double kernel_traffic(const struct kernel_profile *profile);
 
 double kernel_accesses(const struct kernel_profile *profile);
 double kernel_float_operations(const struct kernel_profile *profile);

@@ -13,6 +13,7 @@
     X(count)    /* events, summed over work-items */                                               \
     X(requests) /* the same, summed over warps */                                                  \
     X(cost)     /* steps: sectors, passes through banks or over an address, and other requests */  \
+    X(affine_count) /* the events whose addresses were evenly spaced by work-item */               \
     X(bytes)                                                                                       \
     X(sectors)                                                                                     \
     X(ideal_sectors)                                                                               \

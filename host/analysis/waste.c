@@ -148,7 +148,7 @@ static void search_rereads(struct search *search)
         waste.kernel = kernel;
         waste.steps -= object->unique_loaded_bytes / model_sector_bytes(search->model);
         waste.steps *= reread_weight + (1 - reread_weight) * unread_share;
-        waste.steps += unread_steps * ratio(waste.sectors, kernel->tallies->total.sectors);
+        waste.steps += unread_steps * ratio(waste.sectors, kernel_traffic(kernel));
         if (waste.steps > 0)
             g_array_append_val(search->found, waste);
     }
@@ -215,8 +215,8 @@ static void keep_notable(GArray *ranked, GArray *found, const struct kernel_prof
         }
         waste.share = fmin(ratio(waste.steps, kernel_cost(kernel)), 1);
         if (waste.share >= least_share ||
-            (waste.kind == WASTE_REREADS && waste.share >= least_share / 4 &&
-             waste.sectors >= least_traffic_share * kernel->tallies->total.sectors))
+            (waste.kind == WASTE_REREADS &&
+             waste.sectors >= least_traffic_share * kernel_traffic(kernel)))
             g_array_append_val(ranked, waste);
     }
 }

@@ -32,7 +32,9 @@ static void add_pattern(const struct subject *subject)
 
 static void add_traffic(const struct subject *subject)
 {
-    double share = ratio(subject->waste->sectors, subject->kernel->tallies->total.sectors);
+    if (subject->tally->space == CLTRAIL_SPACE_CONSTANT)
+        return;
+    double share = ratio(subject->waste->sectors, kernel_traffic(subject->kernel));
     g_string_append_printf(subject->what, "; %s of this kernel's traffic",
                            words_percent(share).text);
 }
@@ -44,20 +46,29 @@ static void explain_uncoalesced(const struct subject *subject)
            stride = fabs((double)tally->lane_stride.bytes);
     bool regular = stride_known(&tally->lane_stride);
     bool walks = stride_known(&tally->loop_stride) && (double)tally->loop_stride.bytes == size;
+    const struct cltrail_geometry *geometry = &subject->kernel->geometry;
+    double row_items = (double)geometry->local_size[0];
+    bool short_rows = geometry->local_size[1] > 1 && row_items < model_lanes(subject->model);
+    bool sparse = 4 * tally->count < 3 * tally->requests * model_lanes(subject->model);
     add_pattern(subject);
+    if (regular && stride == size && short_rows && !sparse)
+        g_string_append_printf(subject->what, ", but in rows of %.0f bytes", row_items * size);
     g_string_append_printf(subject->what, "; %s %ss a request, ideal %s",
                            per_request(tally, tally->sectors).text, subject->model->sector,
                            per_request(tally, tally->ideal_sectors).text);
-    if (2 * tally->count < tally->requests * model_lanes(subject->model))
+    if (sparse)
         g_string_append_printf(subject->what, ", with only %s of %u lanes active",
                                per_request(tally, tally->count).text, model_lanes(subject->model));
     add_traffic(subject);
 
     const char *advice;
-    if (regular && stride <= size)
+    if (regular && stride <= size && sparse)
+        advice = "give the work to neighbouring work-items, perhaps through a compacted list: the "
+                 "idle ones between leave gaps in what is moved.";
+    else if (regular && stride <= size)
         advice = "make work-groups wider in dimension 0, and start each row on a multiple of 64 "
                  "bytes: the rows of a work-group are too short or misaligned.";
-    else if (walks)
+    else if (walks && !(regular && geometry->global_size[1] > 1))
         advice = "let neighbouring work-items share one run and take its elements in turn, or "
                  "store the runs interleaved (element 0 of each, then element 1).";
     else if (regular && stride <= STRUCTURE_BYTES)
@@ -79,24 +90,38 @@ static void explain_bank_conflicts(const struct subject *subject)
     g_string_append_printf(subject->what, "; %s passes through the %u banks a request, ideal %s",
                            per_request(tally, tally->bank_passes).text, subject->model->banks,
                            per_request(tally, tally->ideal_bank_passes).text);
-    g_string_append(subject->advice,
-                    stride_known(&tally->lane_stride)
-                        ? "pad each row by one element (`tile[N][N + 1]`), or index so that "
-                          "neighbouring work-items use neighbouring words."
-                        : "index so that neighbouring work-items use neighbouring words, or keep "
-                          "several interleaved copies of the table.");
+    int64_t stride = tally->lane_stride.bytes;
+    if (!stride_known(&tally->lane_stride))
+        g_string_append(
+            subject->advice,
+            tally_site(subject->kernel->kernel, tally)->kind == CLTRAIL_KIND_ATOMIC
+                ? "keep several interleaved copies of the table, and sum them at the end."
+                : "index so that neighbouring work-items use neighbouring words.");
+    else if (subject->kernel->geometry.local_size[0] < model_lanes(subject->model) &&
+             (stride >> MODEL_BANK_SHIFT & 1))
+        g_string_append_printf(subject->advice,
+                               "make work-groups %u wide in dimension 0: each row is free of "
+                               "conflicts, but the rows of one %s meet in a bank.",
+                               model_lanes(subject->model), subject->model->warp);
+    else
+        g_string_append(subject->advice,
+                        "pad each row by one element (`tile[N][N + 1]`), or index so that "
+                        "neighbouring work-items use neighbouring words.");
 }
 
 static void explain_idle_lanes(const struct subject *subject)
 {
     const struct tally *tally = subject->tally;
     bool loop = tally->trips;
+    double busy = loop ? ratio(tally->count, tally->requests)
+                       : ratio(tally->split_count, tally->split_requests);
     add_pattern(subject);
     g_string_append_printf(subject->what, "; only %s of %u lanes are busy %s",
-                           words_decimal(loop ? ratio(tally->count, tally->requests)
-                                              : ratio(tally->split_count, tally->split_requests))
-                               .text,
-                           model_lanes(subject->model), loop ? "in it" : "in the code it controls");
+                           words_decimal(busy).text, model_lanes(subject->model),
+                           loop ? "in it" : "in the code it controls");
+    if (loop && 4 * busy < model_lanes(subject->model))
+        g_string_append_printf(subject->what, ", so few %ss a request there are no good sign",
+                               subject->model->sector);
     if (loop)
         g_string_append_printf(
             subject->advice,

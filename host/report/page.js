@@ -196,6 +196,8 @@
       { title: "Place", text: true, value: place,
         show: (text, site) => link(text, () => showLine(kernel, site)) },
       { title: "Site", text: true, value: siteName },
+      { title: "Expression", text: true, value: (site) => site.text,
+        show: (text) => element("code", text.length > 48 ? `${text.slice(0, 45)}\u2026` : text) },
       { title: "Space", text: true, value: (site) => site.space },
       { title: "Count", value: (site) => site.count, show: count },
       { title: "Lanes", hint: "Active lanes in a request", value: (site) => site.active_lanes,
@@ -273,8 +275,7 @@
   function findingSection() {
     const cards = data.findings.map(findingCard), rest = cards.splice(FINDINGS_SHOWN);
     if (!cards.length)
-      return element("section", element("h2.good", "No site wastes much"),
-        element("p", "Accesses are coalesced, lanes are busy, and little is read twice."));
+      return element("section", element("h2.good", "No site wastes much under this model"));
     return element("section", element("h2", "Worst sites, by total waste"), cards,
       rest.length > 0 && element("details", element("summary", `${rest.length} more`), rest));
   }

@@ -45,7 +45,7 @@ static void print_findings(const struct report *report, bool all, FILE *out)
     guint count = report->wastes->len;
     if (!count) {
         print_heading(out, "No site wastes much");
-        fputs(": accesses are coalesced, lanes are busy, and little is read twice.\n", out);
+        fputs(" under this model.\n", out);
         return;
     }
     print_heading(out, "Worst sites, by total waste");

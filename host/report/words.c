@@ -123,7 +123,8 @@ struct words words_cell(const struct cltrail_kernel *kernel, uint32_t site, uint
                                                           : cltrail_kind_name(place->kind);
     g_autofree char *expression =
         shortened(place->kind == CLTRAIL_KIND_BARRIER ? "" : place->text, SOURCE_BYTES);
-    g_autofree char *whole = strstr(expression, name)
+    g_autofree char *whole = place->space == CLTRAIL_SPACE_IMAGE ? g_strdup(expression)
+                             : strstr(expression, name)
                                  ? g_strdup_printf("%s %s", kind, expression)
                                  : g_strdup_printf("%s %s: %s", kind, name, expression);
     g_autofree char *safe = text_safe(whole), *cut = shortened(safe, CELL_COLUMNS);
@@ -145,6 +146,8 @@ static char *access_pattern(const struct tally *tally)
         return g_strdup_printf("neighbours %.0f bytes apart", fabs((double)stride));
     if (walks)
         return g_strdup("each work-item walks its own run");
+    if (2 * tally->affine_count > tally->count)
+        return g_strdup("strided, by a distance that varies");
     return g_strdup(tally->count > tally->requests ? "irregular" : "one lane at a time");
 }
 
