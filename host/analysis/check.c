@@ -216,7 +216,8 @@ static void feed_groups(struct inspection *inspection, struct workload *workload
                         struct cltrail_replayer *replayer)
 {
     const struct cltrail_launch *launch = inspection->launch;
-    struct cltrail_visitor visitor = {inspection, visit_batch, NULL, visit_undefined, NULL};
+    struct cltrail_visitor visitor = {
+        .context = inspection, .batch = visit_batch, .undefined = visit_undefined};
     uint64_t count = MIN(launch->groups, workload->scope->group_limit);
     inspection->restart = false;
     for (uint64_t nth = 0; nth < count && !inspection->restart; nth++) {

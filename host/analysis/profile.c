@@ -81,8 +81,10 @@ static bool visit_loop(void *context, const struct cltrail_batch *batch)
 static bool analyse_group(struct worker *worker, const struct cltrail_launch *launch,
                           uint64_t number)
 {
-    struct cltrail_visitor visitor = {worker, visit_batch, visit_loop, NULL,
-                                      collector_block_counts(worker->collector)};
+    struct cltrail_visitor visitor = {.context = worker,
+                                      .batch = visit_batch,
+                                      .loop = visit_loop,
+                                      .block_counts = collector_block_counts(worker->collector)};
     struct cltrail_group group = cltrail_group(launch, number);
     worker->group_polls = 0;
     collector_begin_group(worker->collector, number, &group);
