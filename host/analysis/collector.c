@@ -4,6 +4,9 @@
 
 enum { MAX_SPLITS = 32 };
 
+/* The distinct bytes of larger accesses are estimated, which bounds the time of one batch. */
+enum { MAX_FOOTPRINT_ACCESS = 16 << 10 };
+
 /* Two multiply-adds take about as long as a branch, or as moving a sector. */
 static const double float_operations_per_step = 4;
 
@@ -325,6 +328,18 @@ static void vote_strides(struct collector *collector, struct progress *progress,
     progress->last_offset = offsets[0];
 }
 
+static void add_footprint(struct footprint *footprint, const struct pattern *pattern,
+                          const struct access *access, uint64_t size, uint32_t count)
+{
+    if (!pattern || !pattern->run_count) {
+        footprint_add_each(footprint, access->start, size, access->offsets, count, access->bytes);
+        return;
+    }
+    uint64_t origin = access->start + (uint64_t)access->offsets[0];
+    for (const struct run *run = pattern->runs; run < pattern->runs + pattern->run_count; run++)
+        footprint_add(footprint, origin + run->offset, run->bytes, run->times);
+}
+
 static void count_access(struct collector *collector, struct progress *progress,
                          const struct cltrail_site *site, const struct cltrail_batch *batch)
 {
@@ -351,14 +366,8 @@ static void count_access(struct collector *collector, struct progress *progress,
                                batch->step, &access);
     struct access_cost cost =
         pattern ? pattern->cost : access_cost(model, &collector->warps, &access);
-    if (pattern && pattern->run_count) {
-        uint64_t origin = access.start + (uint64_t)access.offsets[0];
-        for (const struct run *run = pattern->runs; run < pattern->runs + pattern->run_count; run++)
-            footprint_add(&tally->footprint, origin + run->offset, run->bytes, run->times);
-    } else {
-        footprint_add_each(&tally->footprint, access.start, memory->size, access.offsets,
-                           batch->count, access.bytes);
-    }
+    if (access.bytes <= MAX_FOOTPRINT_ACCESS)
+        add_footprint(&tally->footprint, pattern, &access, memory->size, batch->count);
 
     tally->bytes += (double)batch->count * access.bytes;
     tally->atomic_passes += (double)cost.atomic_passes;

@@ -16,18 +16,21 @@ struct painter {
 };
 
 static void plot_accesses(struct painter *painter, struct plot *plot, bool writes,
-                          const struct cltrail_batch *batch, const int64_t *offsets)
+                          const struct cltrail_batch *batch, const int64_t *offsets, int64_t bytes)
 {
     float(*cells)[PLOT_COLUMNS] = writes ? plot->writes : plot->reads;
     double rows_per_byte = PLOT_ROWS / ((double)plot->highest - (double)plot->lowest);
+    int height = (int)CLAMP((double)bytes * rows_per_byte, 1, PLOT_ROWS);
     double columns_per_lane = (double)plot->columns / painter->launch->group_items;
     for (uint32_t i = 0; i < batch->count; i++) {
         double row = ((double)offsets[i] - (double)plot->lowest) * rows_per_byte;
         uint32_t column = painter->stage == PLOT_GROUPS
                               ? painter->column
                               : (uint32_t)(batch->lanes[i] * columns_per_lane);
-        if (row >= 0 && row < PLOT_ROWS && column < PLOT_COLUMNS)
-            cells[(int)row][column]++;
+        if (row < 0 || row >= PLOT_ROWS || column >= PLOT_COLUMNS)
+            continue;
+        for (int at = (int)row; at < MIN((int)row + height, PLOT_ROWS); at++)
+            cells[at][column]++;
     }
 }
 
@@ -51,7 +54,7 @@ static bool visit_batch(void *context, const struct cltrail_batch *batch)
                 plot->highest = MAX(plot->highest, MIN(offsets[i], INT64_MAX - bytes) + bytes);
             }
         } else if (plot->lowest < plot->highest) {
-            plot_accesses(painter, plot, site->kind != CLTRAIL_KIND_LOAD, batch, offsets);
+            plot_accesses(painter, plot, site->kind != CLTRAIL_KIND_LOAD, batch, offsets, bytes);
         }
     }
     return painter->events < painter->event_limit;

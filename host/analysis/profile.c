@@ -7,14 +7,14 @@
 #include <string.h>
 #include <time.h>
 
-static const double effort_budget = 1.5e9;
 static const long long footprint_allowance = 448LL << 20;
 
-/* Where a pilot misjudged the effort, a thread's CPU time ends the sampling: past the first limit
- * each launch gets one more group at most, and past the second long groups are cut short. */
-static const double last_groups_seconds = 2.0, cut_groups_seconds = 3.2;
+/* Where a pilot misjudged the effort, a thread's CPU time ends the sampling. Past the first limit
+ * each launch gets one more group at most, past the second long groups are cut short, and past the
+ * third a kernel's further launches are left out. They are nanoseconds for each unit of budget. */
+static const double last_groups_limit = 1.3, cut_groups_limit = 2.1, last_launches_limit = 2.6;
 
-enum { POLL_EFFORT = 1 << 20 };
+enum { POLL_EFFORT = 1 << 20, POLL_MICROSECONDS = 2000 };
 
 /* A launch being analysed, by one thread or, when no others are left, by several. */
 struct job {
@@ -25,10 +25,9 @@ struct job {
 
 struct pool {
     struct profile *profile;
-    bool exact;
     atomic_llong allowance;
     GArray *samples;
-    double seconds_spent; /* by a thread on earlier launches */
+    double time_spent; /* by a thread on earlier launches */
 
     GMutex lock; /* for the rest, the kernels' profiles and the jobs' results */
     guint next_sample;
@@ -39,15 +38,16 @@ struct worker {
     struct pool *pool;
     struct collector *collector;
     struct cltrail_replayer *replayer;
-    double start_seconds, seconds;
+    double start_time, lateness; /* the latter is time spent over the budget */
+    int64_t polled_at;
     uint64_t effort, group_polls, groups_unreported;
 };
 
-static double thread_seconds(void)
+static double thread_nanoseconds(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
 static void poll_progress(struct worker *worker)
@@ -55,8 +55,8 @@ static void poll_progress(struct worker *worker)
     struct pool *pool = worker->pool;
     workload_advance(pool->profile->workload, "analysing work-groups", worker->groups_unreported);
     worker->effort = worker->groups_unreported = 0;
-    if (!pool->exact)
-        worker->seconds = thread_seconds() - worker->start_seconds;
+    worker->lateness = (thread_nanoseconds() - worker->start_time) / pool->profile->budget;
+    worker->polled_at = g_get_monotonic_time();
 }
 
 static bool visit_batch(void *context, const struct cltrail_batch *batch)
@@ -67,7 +67,7 @@ static bool visit_batch(void *context, const struct cltrail_batch *batch)
     if (worker->effort < POLL_EFFORT)
         return true;
     poll_progress(worker);
-    return ++worker->group_polls < 2 || worker->seconds < cut_groups_seconds;
+    return ++worker->group_polls < 2 || worker->lateness < cut_groups_limit;
 }
 
 static bool visit_loop(void *context, const struct cltrail_batch *batch)
@@ -92,8 +92,8 @@ static bool analyse_group(struct worker *worker, const struct cltrail_launch *la
         cltrail_replay(worker->replayer, launch, number, CLTRAIL_ALL_LANES, &visitor);
     collector_end_group(worker->collector);
     worker->groups_unreported++;
-    worker->effort += GROUP_EFFORT;
-    if (worker->effort >= POLL_EFFORT)
+    /* The effort does not count the replay's own work. */
+    if (g_get_monotonic_time() - worker->polled_at > POLL_MICROSECONDS)
         poll_progress(worker);
     return result == CLTRAIL_REPLAY_OK || result == CLTRAIL_REPLAY_VERIFIED ||
            result == CLTRAIL_REPLAY_MISMATCH;
@@ -111,7 +111,7 @@ static struct tallies *analyse_stretches(struct worker *worker, struct job *job,
         for (; !late && group < end && (group = cltrail_next_available(launch, group)) < end;
              group++) {
             *cut_short |= !analyse_group(worker, launch, group);
-            late = worker->seconds > last_groups_seconds;
+            late = worker->lateness > last_groups_limit;
         }
     }
     return collector_end_launch(worker->collector);
@@ -124,6 +124,11 @@ static struct job *take_job(struct worker *worker)
     g_mutex_lock(&pool->lock);
     while (!job && pool->next_sample < pool->samples->len) {
         struct sample *sample = &g_array_index(pool->samples, struct sample, pool->next_sample++);
+        struct kernel_profile *kernel = pool->profile->kernels->pdata[sample->launch->kernel];
+        if (worker->lateness > last_launches_limit && kernel->analysed_items) {
+            kernel->cut_short = pool->profile->sampled = true;
+            continue;
+        }
         const struct cltrail_launch *launch =
             cltrail_launch_open(pool->profile->workload->trace, sample->launch->number);
         if (launch) {
@@ -132,7 +137,7 @@ static struct job *take_job(struct worker *worker)
             g_ptr_array_add(pool->open_jobs, job);
         }
     }
-    for (guint i = 0; !job && i < pool->open_jobs->len && worker->seconds <= last_groups_seconds;
+    for (guint i = 0; !job && i < pool->open_jobs->len && worker->lateness <= last_groups_limit;
          i++) {
         struct job *open = pool->open_jobs->pdata[i];
         if (open->next_stretch < open->result.sample->stretches)
@@ -171,7 +176,7 @@ static void finish_job(struct pool *pool, struct job *job)
         launch_profile_measure(result);
         g_mutex_lock(&pool->lock);
         pool->profile->sampled |=
-            result->sample->factor != 1 || (result->cut_short && !pool->exact) ||
+            result->sample->factor != 1 || (result->cut_short && isfinite(pool->profile->budget)) ||
             result->tallies->groups < (double)result->launch->groups_available;
         kernel_profile_add(pool->profile->kernels->pdata[result->sample->launch->kernel], result,
                            pool->profile->model->groups_at_once);
@@ -190,7 +195,7 @@ static void *work(void *context)
         .pool = pool,
         .collector = collector_new(pool->profile->model, &pool->allowance),
         .replayer = cltrail_replayer_new(),
-        .start_seconds = thread_seconds() - pool->seconds_spent,
+        .start_time = thread_nanoseconds() - pool->time_spent,
     };
     for (struct job *job; worker.replayer && (job = take_job(&worker));) {
         bool cut_short = false;
@@ -249,7 +254,7 @@ static void analyse_launches(struct pool *pool)
                        ? 1
                        : (double)(workload->end - workload->first) /
                              (double)cltrail_launch_count(workload->trace);
-    pool->samples = sample_workload(workload, pool->exact ? INFINITY : effort_budget * share);
+    pool->samples = sample_workload(workload, pool->profile->budget * share);
     pool->next_sample = 0;
     workload->groups_to_do = workload->groups_done = 0;
     for (guint i = 0; i < pool->samples->len; i++) {
@@ -257,14 +262,14 @@ static void analyse_launches(struct pool *pool)
         workload->groups_to_do +=
             sample->whole ? sample->launch->groups_available : sample->stretches;
     }
-    double start = thread_seconds();
+    double start = thread_nanoseconds();
     run_threads((uint32_t)MIN(workload->scope->threads, workload->groups_to_do), work, pool);
-    pool->seconds_spent += thread_seconds() - start;
+    pool->time_spent += thread_nanoseconds() - start;
     g_array_unref(pool->samples);
 }
 
 struct profile *profile_trace(struct cltrail_trace *trace, const struct scope *scope,
-                              const struct model *model, bool exact)
+                              const struct model *model, double budget)
 {
     /* Each launch's footprints would otherwise go back to the system, and be faulted in again. */
     mallopt(M_TRIM_THRESHOLD, 256 << 20);
@@ -273,7 +278,8 @@ struct profile *profile_trace(struct cltrail_trace *trace, const struct scope *s
     struct profile *profile = g_new0(struct profile, 1);
     profile->workload = workload_new(trace, scope, false);
     profile->kernels = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_profile_free);
-    struct pool pool = {profile, exact, footprint_allowance, .open_jobs = g_ptr_array_new()};
+    profile->budget = budget;
+    struct pool pool = {profile, footprint_allowance, .open_jobs = g_ptr_array_new()};
     g_mutex_init(&pool.lock);
     profile->model = model ? model : model_default(NULL);
     while (workload_read(profile->workload)) {

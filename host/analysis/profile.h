@@ -9,14 +9,17 @@ struct profile {
     const struct model *model;
     struct workload *workload;
     GPtrArray *kernels; /* struct kernel_profile, by first launch */
-    double run_items;
+    double budget, run_items;
     bool sampled; /* it passed over some of what the trace holds */
 };
 
-/* Unless `exact`, a trace too large for a couple of seconds is sampled. A null model is chosen to
+/* In units of effort (see sample.h): a second or two. */
+#define PROFILE_USUAL_BUDGET 1.5e9
+
+/* A trace too large for the budget, which may be INFINITY, is sampled. A null model is chosen to
  * suit the device. The result borrows the trace and the scope. */
 struct profile *profile_trace(struct cltrail_trace *trace, const struct scope *scope,
-                              const struct model *model, bool exact);
+                              const struct model *model, double budget);
 void profile_free(struct profile *profile);
 
 /* Over all kernels, the untraced ones too. */

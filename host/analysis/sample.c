@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { WHOLE_STRETCHES = 256, LAUNCH_EFFORT = 20000 };
+enum { ORDERED_STRETCHES = 256, SCATTERED_STRETCHES = 32, LAUNCH_EFFORT = 20000, STEP_EFFORT = 5 };
 enum { PILOT_LAUNCHES = 4, PILOT_GROUPS = 4 };
 enum { LEAST_GROUPS = 2, WANTED_GROUPS = 8 }; /* of a sampled launch; two give a variance */
 
@@ -33,7 +33,8 @@ void sample_stretch(const struct sample *sample, const struct cltrail_launch *la
     /* A prime step visits every stretch once. */
     const uint64_t prime = (UINT64_C(1) << 61) - 1, golden_prime = 2654435761;
     uint64_t step = sample->stretches % golden_prime ? golden_prime : prime;
-    uint64_t stretch = (uint64_t)((unsigned __int128)nth * step % sample->stretches);
+    uint64_t stretch =
+        sample->in_order ? nth : (uint64_t)((unsigned __int128)nth * step % sample->stretches);
     *first = share_of(launch->groups, stretch, sample->stretches);
     *end = share_of(launch->groups, stretch + 1, sample->stretches);
     if (sample->whole)
@@ -61,13 +62,15 @@ static double item_effort(struct cltrail_trace *trace, const GPtrArray *launches
     struct pilot pilot = {0, limit};
     struct cltrail_visitor visitor = {.context = &pilot, .batch = pilot_batch};
     struct cltrail_replayer *replayer = cltrail_replayer_new();
+    if (replayer)
+        cltrail_replayer_limit(replayer, (uint64_t)(limit / STEP_EFFORT) + 1);
     guint tried = MIN(launches->len, PILOT_LAUNCHES);
     double items = 0;
     for (guint i = 0; replayer && i < tried; i++) {
         const struct distinct_launch *distinct =
             launches->pdata[share_of(launches->len, 2 * i + 1, 2 * (uint64_t)tried)];
         const struct cltrail_launch *launch = cltrail_launch_open(trace, distinct->number);
-        struct sample sample = {distinct, 1, MIN(distinct->groups, PILOT_GROUPS), false};
+        struct sample sample = {distinct, 1, MIN(distinct->groups, PILOT_GROUPS), false, false};
         for (uint64_t nth = 0; launch && nth < sample.stretches && pilot.effort < limit; nth++) {
             uint64_t group, end;
             sample_stretch(&sample, launch, nth, &group, &end);
@@ -75,7 +78,9 @@ static double item_effort(struct cltrail_trace *trace, const GPtrArray *launches
                 continue;
             pilot.effort += GROUP_EFFORT;
             items += launch->group_items;
-            cltrail_replay(replayer, launch, group, CLTRAIL_ALL_LANES, &visitor);
+            if (cltrail_replay(replayer, launch, group, CLTRAIL_ALL_LANES, &visitor) ==
+                CLTRAIL_REPLAY_TOO_LONG)
+                pilot.effort = limit;
         }
         if (launch)
             cltrail_launch_close(launch);
@@ -87,7 +92,7 @@ static double item_effort(struct cltrail_trace *trace, const GPtrArray *launches
 static void add_sample(GArray *samples, const struct distinct_launch *launch, double factor,
                        double groups)
 {
-    struct sample sample = {launch, factor, MIN(launch->groups, WHOLE_STRETCHES), true};
+    struct sample sample = {launch, factor, MIN(launch->groups, SCATTERED_STRETCHES), true, false};
     groups = fmax(groups, LEAST_GROUPS);
     if (groups < (double)launch->groups_available) {
         sample.whole = false;
@@ -148,8 +153,21 @@ static int compare_samples(const void *left, const void *right)
     return (a->launch > b->launch) - (a->launch < b->launch);
 }
 
+static GArray *take_everything(const struct workload *workload)
+{
+    GArray *samples = g_array_new(false, false, sizeof(struct sample));
+    for (guint i = 0; i < workload->launches->len; i++) {
+        const struct distinct_launch *launch = workload_launch(workload, i);
+        struct sample sample = {launch, 1, MIN(launch->groups, ORDERED_STRETCHES), true, true};
+        g_array_append_val(samples, sample);
+    }
+    return samples;
+}
+
 GArray *sample_workload(const struct workload *workload, double budget)
 {
+    if (isinf(budget))
+        return take_everything(workload);
     guint kernels = workload->kernels->len;
     struct demand *demands = g_new0(struct demand, kernels);
     for (guint i = 0; i < kernels; i++)
@@ -158,7 +176,7 @@ GArray *sample_workload(const struct workload *workload, double budget)
         struct distinct_launch *launch = workload_launch(workload, i);
         g_ptr_array_add(demands[launch->kernel].launches, launch);
     }
-    for (guint i = 0; i < kernels && isfinite(budget); i++) {
+    for (guint i = 0; i < kernels; i++) {
         struct demand *demand = &demands[i];
         demand->item_effort =
             item_effort(workload->trace, demand->launches, budget * pilot_share / kernels);

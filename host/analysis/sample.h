@@ -19,14 +19,15 @@ struct sample {
     double factor; /* distinct launches that it stands for: 1 over its chance of being chosen */
     uint64_t stretches;
     bool whole;
+    bool in_order; /* nothing will cut the work short, and neighbours are cheaper to read */
 };
 
 /* An array of struct sample for the launches that the workload holds now, in their order. An
  * infinite budget takes every group. */
 GArray *sample_workload(const struct workload *workload, double budget);
 
-/* The groups from *first up to *end in the sample's nth stretch. Stretches come in a scattered
- * order, so that work which is cut short still spreads over the launch. */
+/* The groups from *first up to *end in the sample's nth stretch. Unless `in_order`, stretches are
+ * scattered, so that work which is cut short still spreads over the launch. */
 void sample_stretch(const struct sample *sample, const struct cltrail_launch *launch, uint64_t nth,
                     uint64_t *first, uint64_t *end);
 

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <sched.h>
 #include <string.h>
 
@@ -67,6 +68,11 @@ const struct model *chosen_model(void)
     if (name && !model)
         cli_fail("--model must be one of " MODEL_NAMES ", not '%s'", name);
     return model;
+}
+
+double chosen_budget(void)
+{
+    return analysis_options.exact ? INFINITY : PROFILE_USUAL_BUDGET;
 }
 
 FILE *output_open(const char *path)

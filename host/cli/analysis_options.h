@@ -35,6 +35,7 @@ extern struct analysis_options {
 /* These exit on a bad value, or if the options select nothing in a trace that has launches. */
 struct scope chosen_scope(struct cltrail_trace *trace);
 const struct model *chosen_model(void); /* null if none was named */
+double chosen_budget(void);
 
 /* For a command whose one operand is TRACE: what cli_parse_and_open does, also giving the path. */
 struct cltrail_trace *open_operand(const struct command_help *help, int argc, char **argv,

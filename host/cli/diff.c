@@ -84,7 +84,7 @@ int command_diff(int argc, char **argv)
     for (enum side side = 0; side < SIDES; side++) {
         cli_explain_empty(traces[side]);
         comparison.profiles[side] = profiles[side] =
-            profile_trace(traces[side], &scope, model, analysis_options.exact);
+            profile_trace(traces[side], &scope, model, chosen_budget());
         model = profiles[side]->model;
     }
     cli_progress_end();

@@ -4,6 +4,7 @@
 #include "host/report/words.h"
 #include "host/timeline/timeline.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -43,7 +44,7 @@ static void write_perfetto(struct cltrail_trace *trace, const struct scope *scop
     timeline_export_perfetto(trace, out);
 }
 
-static void write_profile(struct cltrail_trace *trace, const struct scope *scope, bool exact,
+static void write_profile(struct cltrail_trace *trace, const struct scope *scope, double budget,
                           void (*write)(const struct profile *, struct source_paths *, FILE *),
                           FILE *out)
 {
@@ -51,7 +52,7 @@ static void write_profile(struct cltrail_trace *trace, const struct scope *scope
     bool is_file = out != stdout && lstat(output_path, &status) == 0 && S_ISREG(status.st_mode);
     g_autofree char *directory = is_file ? g_strconcat(output_path, ".sources", NULL) : NULL;
     struct source_paths *paths = source_paths_new(directory);
-    struct profile *profile = profile_trace(trace, scope, chosen_model(), exact);
+    struct profile *profile = profile_trace(trace, scope, chosen_model(), budget);
     cli_progress_end();
     write(profile, paths, out);
     if (source_paths_error(paths))
@@ -66,13 +67,13 @@ static void write_profile(struct cltrail_trace *trace, const struct scope *scope
 
 static void write_callgrind(struct cltrail_trace *trace, const struct scope *scope, FILE *out)
 {
-    write_profile(trace, scope, analysis_options.exact, export_callgrind, out);
+    write_profile(trace, scope, chosen_budget(), export_callgrind, out);
 }
 
 /* A sample would miss the rare paths that coverage is about. */
 static void write_lcov(struct cltrail_trace *trace, const struct scope *scope, FILE *out)
 {
-    write_profile(trace, scope, true, export_lcov, out);
+    write_profile(trace, scope, INFINITY, export_lcov, out);
 }
 
 static const struct format {

@@ -40,7 +40,7 @@ int command_report(int argc, char **argv)
     FILE *page = html_path ? output_open(html_path) : NULL;
     cli_explain_empty(trace);
 
-    struct profile *profile = profile_trace(trace, &scope, model, analysis_options.exact);
+    struct profile *profile = profile_trace(trace, &scope, model, chosen_budget());
     cli_progress_end();
     struct report report;
     report_init(&report, trace, path, profile);

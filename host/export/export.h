@@ -11,7 +11,7 @@ struct source_paths *source_paths_new(const char *directory);
 void source_paths_free(struct source_paths *paths);
 
 /* A path that holds the traced text: the file's own if it still does, and otherwise that of a copy
- * made in the directory. With no directory or no text, the name as it is. Never holds a line break.
+ * made in the directory. With no directory, the name as it is. Never holds a line break.
  * It lasts as long as `paths`. */
 const char *source_path(struct source_paths *paths, const struct cltrail_kernel *kernel,
                         const char *file);

@@ -18,7 +18,7 @@ struct source_paths *source_paths_new(const char *directory)
 {
     struct source_paths *paths = g_new0(struct source_paths, 1);
     paths->directory = directory ? g_canonicalize_filename(directory, NULL) : NULL;
-    paths->by_source = g_hash_table_new(NULL, NULL);
+    paths->by_source = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     paths->strings = g_string_chunk_new(4096);
     return paths;
 }
@@ -81,20 +81,22 @@ const char *source_path(struct source_paths *paths, const struct cltrail_kernel 
                         const char *file)
 {
     const struct cltrail_source *source = cltrail_source(kernel, file);
-    const char *known = source ? g_hash_table_lookup(paths->by_source, source) : NULL;
+    g_autofree char *key =
+        source ? g_strdup_printf("%p", (void *)source) : g_strconcat(" ", file, NULL);
+    const char *known = g_hash_table_lookup(paths->by_source, key);
     if (known)
         return known;
 
     g_autofree char *path = text_safe(file);
-    if (source && paths->directory) {
-        g_autoptr(GString) text = joined_lines(source);
-        bool in_place = strcmp(path, file) == 0 && file_holds(file, text);
+    if (paths->directory) {
+        /* Without its text, a name could make a viewer show any file on this machine. */
+        g_autoptr(GString) text = source ? joined_lines(source) : g_string_new("\n");
+        bool in_place = source && strcmp(path, file) == 0 && file_holds(file, text);
         g_free(path);
         path = in_place ? g_canonicalize_filename(file, NULL) : write_copy(paths, file, text);
         g_strdelimit(path, "\r\n", '?');
     }
     known = g_string_chunk_insert_const(paths->strings, path);
-    if (source)
-        g_hash_table_insert(paths->by_source, (void *)source, (void *)known);
+    g_hash_table_insert(paths->by_source, g_steal_pointer(&key), (void *)known);
     return known;
 }

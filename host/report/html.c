@@ -14,7 +14,7 @@ enum { KERNELS_DRAWN = 12, PLOT_LEVELS = 7 };
 /* Source is shown this far around a line with a site or a statement. */
 enum { CONTEXT_LINES = 3 };
 
-static const double picture_effort = 6e8;
+static const double picture_share = 0.4; /* of the budget */
 
 /* A digit for each cell, by rows: 0 for no access, and up to PLOT_LEVELS on a logarithmic scale. */
 static json_t *levels_json(const struct plot *plot, const float cells[PLOT_ROWS][PLOT_COLUMNS])
@@ -115,6 +115,7 @@ static json_t *page_json(const struct report *report)
     json_put_text(json, "path", report->path);
     json_put_text(json, "basis", basis);
     json_put_text(json, "time", time ? time : "");
+    double effort = picture_share * fmin(report->profile->budget, PROFILE_USUAL_BUDGET);
     guint drawn = MIN(report->kernels->len, KERNELS_DRAWN);
     for (guint i = 0; i < report->profile->kernels->len; i++) {
         const struct kernel_profile *kernel = report->profile->kernels->pdata[i];
@@ -125,7 +126,7 @@ static json_t *page_json(const struct report *report)
         struct picture *picture = NULL;
         for (guint rank = 0; rank < drawn; rank++)
             if (report->kernels->pdata[rank] == kernel)
-                picture = picture_draw(report->trace, kernel, picture_effort / drawn);
+                picture = picture_draw(report->trace, kernel, effort / drawn);
         if (picture) {
             json_object_set_new(entry, "picture", picture_json(kernel->kernel, picture));
             picture_free(picture);

@@ -40,7 +40,7 @@
     value < 1e6 ? value.toLocaleString("en") : scaled(value / 1e6, 1000, ["M", "G", "T", "P"]);
   const bytes = (value) => scaled(value, 1024, ["B", "KiB", "MiB", "GiB", "TiB", "PiB"]);
   const time = (value) => scaled(value, 1000, ["ns", "\u00b5s", "ms", "s"]);
-  const times = (value) => `${decimal(value)}\u00d7`;
+  const times = (value) => `${value < 1000 ? decimal(value) : count(Math.round(value))}\u00d7`;
 
   // A column has a title, a value to sort by, and perhaps `show` and `hint`. Numbers align right.
   function sortableTable(rows, columns, firstSort) {
@@ -193,9 +193,10 @@
     const marked = (text, bad) => (bad ? element("b.bad", text) : text);
     return sortableTable(kernel.sites, [
       { title: "Cost", value: (site) => site.cost / (kernel.cost || 1), show: percent },
-      { title: "Place", text: true, value: place,
+      { title: "Line", text: true,
+        value: (site) => (site.file === kernel.file ? String(site.line) : place(site)),
         show: (text, site) => link(text, () => showLine(kernel, site)) },
-      { title: "Site", text: true, value: siteName },
+      { title: "Site", text: true, value: siteName, show: (name) => element("span.whole", name) },
       { title: "Expression", text: true, value: (site) => site.text,
         show: (text) => element("code", text.length > 48 ? `${text.slice(0, 45)}\u2026` : text) },
       { title: "Space", text: true, value: (site) => site.space },
@@ -250,6 +251,9 @@
       element("h3", "Source"), annotatedSource(kernel, findings, sourceRows),
       pictures(kernel),
       element("h3", "Sites"), siteTable(kernel)));
+    const worst = findings[0] || kernel.sites.reduce((a, b) => (b.cost > a.cost ? b : a), { cost: 0 });
+    const row = sourceRows.get(`${worst.line} ${worst.file}`), box = row?.closest(".scroll");
+    if (row) box.scrollTop = row.offsetTop - box.clientHeight / 3;
   }
 
   function showLine(kernel, at) {

@@ -207,7 +207,7 @@ def test_the_page_works_offline_in_chromium(trace, browse):
     seen = json.loads(browse(page, PAGE_PROBE))
     shares = [float(text.rstrip("%")) for text in seen["byCost"]]
     assert shares == sorted(shares, reverse=True)
-    lines = [int(text.split(":")[1]) for text in seen["byPlace"]]
+    lines = [int(text) for text in seen["byPlace"]]
     assert lines == sorted(lines) and len(set(lines)) > 3
     assert seen["painted"] == [True] * 6  # the heat map, two of each buffer, one of the tile
     assert any("tile[j][i] = in[" in line for line in seen["flagged"])
