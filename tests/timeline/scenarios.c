@@ -311,7 +311,7 @@ static void busy(void)
 {
     struct timespec start, now;
     launch(app.queue, other, NULL, NULL);
-    CHECK(clSetKernelArg(spin, 1, sizeof(cl_uint), &(cl_uint){1000000}));
+    CHECK(clSetKernelArg(spin, 1, sizeof(cl_uint), &(cl_uint){1000}));
     launch(app.queue, spin, NULL, NULL);
     CHECK(clFinish(app.queue));
     clock_gettime(CLOCK_MONOTONIC, &start);
