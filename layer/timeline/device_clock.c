@@ -1,6 +1,8 @@
 #include "layer/timeline/device_clock.h"
 
-#include <stdbool.h>
+#include "host/format/writer.h"
+#include "layer/stage.h"
+
 #include <string.h>
 
 /* From cl_khr_kernel_clock. */
@@ -32,5 +34,10 @@ struct device_clock device_clock_choose(const cl_icd_dispatch *driver, cl_device
 
     if (strstr(extensions, "cl_khr_kernel_clock"))
         driver->clGetDeviceInfo(device, KERNEL_CLOCK_CAPABILITIES, sizeof scopes, &scopes, NULL);
-    return (struct device_clock){scopes & CLOCK_SCOPE_DEVICE ? "clock_read_device()" : NULL, NULL};
+    if (scopes & CLOCK_SCOPE_DEVICE)
+        return (struct device_clock){"clock_read_device()", NULL};
+    trace_write_note(
+        process_writer(),
+        "a device has no clock that is safe to read, so its work-groups have no times");
+    return (struct device_clock){0};
 }

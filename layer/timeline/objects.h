@@ -15,6 +15,9 @@ extern const cl_icd_dispatch *below;
 
 extern pthread_mutex_t objects_lock;
 
+/* No real clock reads less when a command ends. Rusticl 22 says 0, 1, 2 and 3 of each. */
+enum { FAKE_CLOCK_NS = 1000 };
+
 /* A whole device; its sub-devices share its clock and sensors. Never freed. */
 struct device {
     cl_device_id handle;

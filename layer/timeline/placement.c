@@ -8,9 +8,6 @@
 #include <time.h>
 #include <utlist.h>
 
-/* No real clock reads less when a command ends. Rusticl 22 says 0, 1, 2 and 3 of each. */
-enum { FAKE_CLOCK_NS = 1000 };
-
 static struct placement {
     pthread_mutex_t lock; /* taken before objects_lock */
     struct command *waiting;

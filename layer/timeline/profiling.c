@@ -136,13 +136,25 @@ static cl_int CL_API_CALL set_queue_property(cl_command_queue handle,
     return status;
 }
 
+/* Oclgrind, and Rusticl while its times are fake, answer even if profiling is off. */
+static bool always_gives_times(cl_command_queue handle, cl_event event)
+{
+    cl_ulong end = FAKE_CLOCK_NS;
+    below->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+    pthread_mutex_lock(&objects_lock);
+    const struct queue *queue = queue_find(handle);
+    bool is_oclgrind = queue && strstr(queue->device->name, "Oclgrind");
+    pthread_mutex_unlock(&objects_lock);
+    return is_oclgrind || (end && end < FAKE_CLOCK_NS);
+}
+
 static cl_int CL_API_CALL get_profiling_info(cl_event event, cl_profiling_info name, size_t room,
                                              void *value, size_t *size)
 {
     cl_command_queue queue = NULL;
     if (event)
         below->clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, NULL);
-    if (is_hidden(queue))
+    if (is_hidden(queue) && !always_gives_times(queue, event))
         return CL_PROFILING_INFO_NOT_AVAILABLE;
     return below->clGetEventProfilingInfo(event, name, room, value, size);
 }

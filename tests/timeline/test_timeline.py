@@ -94,7 +94,7 @@ def test_leaks_are_what_the_app_still_holds_after_its_own_exit_handlers(harness)
 @both_levels
 def test_the_app_cannot_tell_that_profiling_is_on(each_runtime, options):
     untraced = each_runtime.run(*scenario.command(each_runtime, "queries")).stdout
-    assert "profiling -7" in untraced and "profiling 0" in untraced
+    assert "profiling 0" in untraced
     assert record(each_runtime, "queries", options=options).process.stdout == untraced
 
 
@@ -259,7 +259,7 @@ def test_a_device_with_no_safe_clock_is_traced_without_one(harness):
     trace = harness.on("rusticl").record_kernel(TAIL.replace("3000000", "20"), "--device-clock")
     trace.assert_complete()
     assert summary(trace)["work_groups"] == []
-    assert "clock" in trace.process.stderr.replace("fake timestamps", "")
+    assert "no clock that is safe" in trace.process.stderr
 
 
 @pytest.mark.parametrize("language", ["c", "c++"])
