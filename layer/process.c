@@ -1,6 +1,7 @@
 #include "layer/process.h"
 
 #include "layer/gather/gather.h"
+#include "layer/launch/sample.h"
 #include "layer/objects/device.h"
 #include "layer/objects/object.h"
 
@@ -119,6 +120,7 @@ static void finish_at_exit(void)
         return;
     int saved_errno = errno;
     gather_drain();
+    sample_finish();
     exiting = true;
     if (!atomic_exchange(&timeline_finished, true))
         timeline_finish();
@@ -173,6 +175,7 @@ static void forget_parent(void)
     objects_forked();
     devices_forked();
     gather_forked();
+    sample_forked();
     timeline_forked();
 }
 

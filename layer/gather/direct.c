@@ -110,8 +110,7 @@ static void write_records(struct direct_job *direct)
         size_t readable = direct->batch->packed.shared ? pack->record_words : words[CT_PACKED_USED];
         tally = piece_tally(entries, pack->groups, readable, &sound);
         if (sound)
-            trace_write_groups(process_writer(), direct->job.launch, 0, pack->groups, entries,
-                               words + pack->records);
+            piece_write(direct->job.launch, 0, pack->groups, entries, words + pack->records);
     }
     direct->variant->recorded_bytes += tally.words * sizeof(uint32_t);
     direct->variant->recorded_items += direct->items;

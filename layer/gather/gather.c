@@ -1,5 +1,6 @@
 #include "layer/gather/gather.h"
 
+#include "layer/launch/sample.h"
 #include "layer/objects/event.h"
 #include "layer/process.h"
 
@@ -11,6 +12,7 @@
 enum { ROUND_JOBS = 256, BACKLOG_JOBS = 8192 };
 
 #define SHORTEST_POLL (MILLISECOND / 50)
+#define SHORTEST_PAUSE (MILLISECOND / 4)
 #define GATE_POLL MILLISECOND
 #define USUAL_POLL (20 * MILLISECOND)
 #define FULL_SCAN_PERIOD (200 * MILLISECOND)
@@ -79,8 +81,10 @@ void gather_finish(struct job *job, cl_int status)
     job->outcome.error = status;
     if (job->finish)
         job->finish(job, status);
-    if (job->launch != NO_LAUNCH)
+    if (job->launch != NO_LAUNCH) {
         trace_write_outcome(process_writer(), job->launch, &job->outcome);
+        sample_note_end(job->launch, &job->outcome, job->due);
+    }
     for (cl_uint i = 0; i < job->wait_count; i++)
         driver.clReleaseEvent(job->waits[i]);
     if (job->due)
@@ -272,11 +276,13 @@ static void hurry(void)
 }
 
 /* Returns false if it gave up. */
-static bool wait_for_jobs(unsigned most_left, bool patient)
+static bool wait_for_jobs(const atomic_uint *jobs, unsigned most_left, bool patient, uint64_t pause)
 {
     uint64_t seen = progress, since = process_now();
-    for (hurry(); pending > most_left; hurry()) {
-        process_sleep(MILLISECOND / 4);
+    for (hurry(); *jobs > most_left; hurry()) {
+        process_sleep(pause < SHORTEST_PAUSE ? SHORTEST_PAUSE
+                      : pause > USUAL_POLL   ? USUAL_POLL
+                                             : pause);
         if (seen != progress) {
             seen = progress;
             since = process_now();
@@ -288,16 +294,30 @@ static bool wait_for_jobs(unsigned most_left, bool patient)
     return true;
 }
 
-void gather_throttle(struct queue *queue)
+static void hold_back(struct queue *queue, const atomic_uint *jobs, unsigned most_left,
+                      bool patient, uint64_t pause)
 {
     static _Atomic uint64_t stuck_at = UINT64_MAX;
-    if (pending < BACKLOG_JOBS || stuck_at == progress)
+    if (stuck_at == progress)
         return;
     uint64_t start = process_now();
     queue_flush(queue);
-    if (!wait_for_jobs(BACKLOG_JOBS / 2, false))
+    if (!wait_for_jobs(jobs, most_left, patient, pause))
         stuck_at = progress;
     timeline_disturbance(DISTURBANCE_STALL, start, NO_LAUNCH);
+}
+
+void gather_throttle(struct queue *queue)
+{
+    if (pending >= BACKLOG_JOBS)
+        hold_back(queue, &pending, BACKLOG_JOBS / 2, false, 0);
+}
+
+void gather_wait_until(struct queue *queue, const atomic_uint *jobs, unsigned most_left,
+                       uint64_t pause)
+{
+    if (!user_events_are_unset())
+        hold_back(queue, jobs, most_left, true, pause);
 }
 
 void gather_wait_for_gates(void)
@@ -333,6 +353,6 @@ void gather_drain(void)
     uint64_t start = process_now();
     for (struct gatherer *gatherer = gatherers; gatherer; gatherer = gatherer->next)
         flush_queues(gatherer);
-    wait_for_jobs(0, true);
+    wait_for_jobs(&pending, 0, true, 0);
     timeline_disturbance(DISTURBANCE_STALL, start, NO_LAUNCH);
 }

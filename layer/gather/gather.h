@@ -43,6 +43,11 @@ void gather_poll(struct device *device);
 /* Holds the app back while it is very far ahead, which bounds the memory that jobs take. */
 void gather_throttle(struct queue *queue);
 
+/* Holds the app back until a count that finished jobs lower has fallen, unless they may be waiting
+ * for the app. It looks about every `pause` nanoseconds. */
+void gather_wait_until(struct queue *queue, const atomic_uint *jobs, unsigned most_left,
+                       uint64_t pause);
+
 /* Waits for every job, for as long as there is progress. */
 void gather_drain(void);
 

@@ -1,5 +1,8 @@
 #include "layer/gather/piece.h"
 
+#include "layer/launch/sample.h"
+#include "layer/process.h"
+
 struct piece piece_cut(const struct grid *grid, uint64_t first_group, uint64_t max_groups,
                        ct_shape shape, uint32_t slot_words)
 {
@@ -96,4 +99,11 @@ struct tally piece_tally(const ct_entry *entries, size_t count, size_t record_wo
         }
     }
     return tally;
+}
+
+void piece_write(uint64_t launch, uint64_t first_group, size_t count, const ct_entry *entries,
+                 const uint32_t *records)
+{
+    trace_write_groups(process_writer(), launch, first_group, count, entries, records);
+    sample_note_groups(launch, first_group, count, entries, records);
 }

@@ -37,4 +37,8 @@ struct tally {
 /* An entry that points outside `record_words` counts as lost, and sets *sound to false. */
 struct tally piece_tally(const ct_entry *entries, size_t count, size_t record_words, bool *sound);
 
+/* Hands on records that have been read back; see trace_write_groups. */
+void piece_write(uint64_t launch, uint64_t first_group, size_t count, const ct_entry *entries,
+                 const uint32_t *records);
+
 #endif

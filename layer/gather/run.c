@@ -148,8 +148,8 @@ static size_t write_window(struct run *run, size_t first)
         buffer_read(run->unwritten.packed, run->workspace->queue, run->unwritten.job.records + low,
                     high - low, &run->workspace->record_window);
     if (records)
-        trace_write_groups(process_writer(), run->launch, run->unwritten.first_group + first, count,
-                           entries, (const uint32_t *)((uintptr_t)records - low * sizeof *records));
+        piece_write(run->launch, run->unwritten.first_group + first, count, entries,
+                    (const uint32_t *)((uintptr_t)records - low * sizeof *records));
     run->is_blind |= !records;
     return count;
 }

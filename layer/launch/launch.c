@@ -76,7 +76,8 @@ static cl_int launch_with_unknown_handle(struct launch *launch, cl_event *event)
 static cl_int enqueue_app_kernel(struct launch *launch, bool wants_event)
 {
     struct queue *queue = launch->queue;
-    bool watched = !(launch->record.flags & CLTRAIL_LAUNCH_SKIPPED) && gather_start(queue->device);
+    bool watched = (launch->is_followed || !(launch->record.flags & CLTRAIL_LAUNCH_SKIPPED)) &&
+                   gather_start(queue->device);
     struct job *job = watched ? calloc(1, sizeof *job) : NULL;
     cl_event *event = job || wants_event ? &launch->event : NULL;
     cl_int status = launch->record.program && !launch->local
@@ -96,6 +97,7 @@ static cl_int enqueue_app_kernel(struct launch *launch, bool wants_event)
         gather_submit(job, launch->wait_count, launch->waits);
         return status;
     }
+    sample_note_end(launch->number, &launch->outcome, NULL);
     trace_write_outcome(process_writer(), launch->number, &launch->outcome);
     free(job);
     return status;
@@ -132,6 +134,7 @@ static cl_int record_and_enqueue(struct launch *launch, bool wants_event)
          axis++)
         record->geometry.local_size[axis] = 0;
     launch->number = trace_write_launch(process_writer(), record);
+    sample_note_launch(launch);
     free((void *)record->allocations);
 
     bool shadowed = !record->reason && enqueue_shadow(launch);
@@ -139,8 +142,6 @@ static cl_int record_and_enqueue(struct launch *launch, bool wants_event)
     cl_int status = shadowed ? CL_SUCCESS : enqueue_app_kernel(launch, wants_event);
     if (status == CL_SUCCESS) {
         stored_note_launch(launch);
-        if (record->program && !launch->outcome.reason)
-            sample_note_traced(launch);
         note_launch(launch->number, shadowed);
     }
     return status;

@@ -31,6 +31,8 @@ struct launch {
     struct shadow_build *build; /* null if the app's own kernel runs */
     struct grid grid;
     uint32_t keep_every;
+    struct stratum *stratum;   /* its like, under --sample; or null */
+    bool is_followed;          /* by --sample auto, to its end */
     struct copy_order *copies; /* to take before the launch */
     struct cltrail_argument *arguments;
     struct trace_launch record;

@@ -139,7 +139,8 @@ static bool find_build(struct launch *launch, struct variant *variant)
 
 static bool use_stored_buffers(struct launch *launch)
 {
-    uint64_t offered = stored_offer(launch);
+    /* --sample auto replays what it traces, and the layer keeps no copies to replay from. */
+    uint64_t offered = launch->is_followed ? 0 : stored_offer(launch);
     struct variant *variant = offered ? shadow_variant(launch->shadow, offered) : NULL;
     if (variant && !variant->failure && variant->summary.stored &&
         !(variant->summary.stored & ~offered) && find_build(launch, variant) &&

@@ -91,6 +91,14 @@ void stored_end_write(struct memory *memory, struct queue *queue)
     note_write(memory, queue, true);
 }
 
+uint64_t stored_version(const struct memory *memory)
+{
+    pthread_mutex_lock(&lock);
+    uint64_t version = memory->root->history.version;
+    pthread_mutex_unlock(&lock);
+    return version;
+}
+
 static bool may_write(const struct launch *launch, cl_uint parameter)
 {
     const struct shadow_summary *summary = launch->plain ? &launch->plain->summary : NULL;

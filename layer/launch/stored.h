@@ -66,6 +66,9 @@ void stored_note_launch(const struct launch *launch);
 void stored_begin_write(struct memory *memory);
 void stored_end_write(struct memory *memory, struct queue *queue);
 
+/* Changes with each command that may write it. */
+uint64_t stored_version(const struct memory *memory);
+
 /* Something may have written any buffer. */
 void stored_forget_all(void);
 /* From now on, something may write any buffer at any time. */

@@ -27,6 +27,13 @@ def disguised(harness, **variables):
              **variables}, Trace(harness, path))
 
 
+def invented(harness, lines):
+    """A Trace from the lines that bench/timeline/write_run.c describes."""
+    _, trace = disguised(harness)
+    harness.run(harness.build / "bench/timeline/write-run", trace.path, input=lines)
+    return trace
+
+
 def summary(trace):
     return trace.json("report")["timeline"]
 

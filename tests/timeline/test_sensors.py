@@ -83,8 +83,7 @@ def test_an_older_card_gives_mean_power_and_what_it_lacks_is_missing(harness):
 def test_only_a_kernel_that_fills_samples_is_given_energy(harness):
     lines = ["k long 64 0 100000000", "p 100000000 200000"] * 3
     lines += ["k brief 64 0 1000000", "k long 64 0 9000000", "t 8 0 90000000", "p 100000000 50000"]
-    _, trace = scenario.disguised(harness)
-    harness.run(harness.build / "tests/timeline/write-run", trace.path, input="\n".join(lines))
+    trace = scenario.invented(harness, "\n".join(lines))
     kernels = by("name", scenario.summary(trace)["kernels"])
     assert kernels["long"]["power_w"] == approx(200)
     assert kernels["long"]["energy_j"] == approx(200 * 0.309)

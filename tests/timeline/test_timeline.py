@@ -202,12 +202,11 @@ def test_our_own_work_is_drawn_and_kept_out_of_a_kernels_time(harness):
 
 
 def test_idle_gaps_are_measured_between_commands(harness):
-    _, trace = scenario.disguised(harness)
-    harness.run(harness.build / "tests/timeline/write-run", trace.path,
-                input="k a 1 0 100\nk b 1 7000 100\nt 4000 30 2000\nd 900\nk a 1 5 100\n")
-    timeline = summary(trace)
-    assert [(gap["duration_ns"], gap["before"], gap["cause"]) for gap in timeline["idle_gaps"]][:2] \
-        == [(7000, "b", "the host had not enqueued it"), (905, "a", "cltrail's own work")]
+    timeline = summary(scenario.invented(
+        harness, "k a 1 0 100\nk b 1 7000 100\nt 4000 30 2000\nd 900\nk a 1 5 100\n"))
+    gaps = [(gap["duration_ns"], gap["before"], gap["cause"]) for gap in timeline["idle_gaps"]]
+    assert gaps[:2] == [(7000, "b", "the host had not enqueued it"),
+                        (905, "a", "cltrail's own work")]
     assert (timeline["devices"][0]["busy_ns"], timeline["devices"][0]["idle_ns"]) == (2300, 7935)
     assert timeline["transfers"][0]["bytes_per_second"] == 2e9
 

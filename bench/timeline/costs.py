@@ -7,18 +7,15 @@ latency  `clpeak --kernel-latency` as a whole process, under full tracing
 memory   the peak memory of recording and exporting a million calls, and ten million
 """
 
-import argparse
 import os
 import shutil
 import statistics
 import subprocess
-import sys
-import tempfile
-import time
+from argparse import Namespace
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-from measure import Bench, Table, output_of  # noqa: E402
+from command_line import compare_times, run_parts
+from measure import Bench, Table, output_of
 
 COUNTS = {"arguments": 500_000, "launches": 50_000, "mixed": 50_000}
 
@@ -31,7 +28,7 @@ def intercept_environment(library: Path, folder: Path) -> dict[str, str]:
             "CLI_DumpDir": str(folder)}
 
 
-def measure_calls(bench: Bench, rounds: int, intercept: Path | None) -> None:
+def measure_calls(bench: Bench, options: Namespace) -> None:
     table = Table("what is called", "tracer                 ", "ns each", "ns added",
                   "added / own cost", "bytes a call")
     logs = bench.directory / "intercept"
@@ -39,13 +36,13 @@ def measure_calls(bench: Bench, rounds: int, intercept: Path | None) -> None:
         command = [f"{bench.build}/bench/timeline/call-cost", kind, str(count)]
         times: dict[str, list[float]] = {}
         sizes = {}
-        for _ in range(rounds):
+        for _ in range(options.rounds):
             outputs = {"none": output_of(command),
                        "cltrail --trace api": output_of(bench.record("--trace", "api") + command)}
             sizes["cltrail --trace api"] = bench.trace_bytes()
-            if intercept:
+            if options.intercept:
                 outputs["Intercept Layer"] = output_of(
-                    command, env=intercept_environment(intercept, logs))
+                    command, env=intercept_environment(options.intercept, logs))
                 sizes["Intercept Layer"] = sum(file.stat().st_size for file in logs.iterdir())
             for tracer, output in outputs.items():
                 times.setdefault(tracer, []).append(float(output.split()[0]))
@@ -56,20 +53,10 @@ def measure_calls(bench: Bench, rounds: int, intercept: Path | None) -> None:
                       f"{sizes.get(tracer, 0) / calls:.1f}")
 
 
-def wall_seconds(command: list[str]) -> float:
-    start = time.monotonic()
-    output_of(command)
-    return time.monotonic() - start
-
-
-def measure_latency(bench: Bench, rounds: int) -> None:
-    command = ["clpeak", "--kernel-latency"]
-    pairs = [(wall_seconds(command), wall_seconds(bench.record() + command))
-             for _ in range(rounds + 1)][1:]  # the first warms the caches
-    untraced, traced = (statistics.median(times) for times in zip(*pairs))
+def measure_latency(bench: Bench, options: Namespace) -> None:
+    times = compare_times(bench, ["clpeak", "--kernel-latency"], [], options.rounds)
     Table("program", "launches", "untraced", "cltrail", "ratio").row(
-        "clpeak", bench.complete_launches(), f"{untraced:.3f} s", f"{traced:.3f} s",
-        f"{traced / untraced:.2f}x")
+        "clpeak", bench.complete_launches(), *times)
 
 
 def peak_mebibytes(command: list[str]) -> str:
@@ -80,7 +67,7 @@ def peak_mebibytes(command: list[str]) -> str:
     return f"{usage.ru_maxrss / 1024:.0f} MiB, {usage.ru_utime + usage.ru_stime:.1f} s"
 
 
-def measure_memory(bench: Bench) -> None:
+def measure_memory(bench: Bench, _: Namespace) -> None:
     table = Table("calls", "app alone      ", "recorded       ", "exported       ")
     for calls in (10**6, 10**7):
         command = [f"{bench.build}/bench/timeline/call-cost", "mixed", str(calls // 3)]
@@ -89,23 +76,6 @@ def measure_memory(bench: Bench) -> None:
                   peak_mebibytes(bench.command("export", "--format", "perfetto", "-o", os.devnull)))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__,
-                                     formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("part", nargs="?", choices=["calls", "latency", "memory"])
-    parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[2] / "build")
-    parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--intercept", type=Path, help="the Intercept Layer's libOpenCL.so")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(options.build.resolve(), Path(folder))
-        if options.part in (None, "calls"):
-            measure_calls(bench, options.rounds, options.intercept)
-        if options.part in (None, "latency"):
-            measure_latency(bench, options.rounds)
-        if options.part in (None, "memory"):
-            measure_memory(bench)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, {"calls": measure_calls, "latency": measure_latency,
+                        "memory": measure_memory})

@@ -1,0 +1,114 @@
+#!/usr/bin/env python3
+"""Measures phases, extraction and automatic sampling, and prints Markdown tables.
+
+planted   how many loops are found in generated runs, and how many are invented in noise
+million   the time of `phases`, and of `report --html`, on a million launches
+extract   what `phases --extract` keeps of 1,000 steps of simulation.c, and its errors
+accuracy  what `--sample auto` traces of the same, and its errors
+cost      the time of a larger such run under `--sample auto`, as a whole process
+"""
+
+import json
+import os
+import random
+import shutil
+import subprocess
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import planted
+from command_line import compare_times, run_parts, wall_seconds
+from measure import Bench, Table, output_of
+from totals import Reader, totals
+
+STEPS = "1000"
+COURSES = ["steady", "drift", "jump", "burst", "passes", "upload", "square", "chaos"]
+ERRORS = ["accesses", "sectors", "misses"]
+
+
+def reader(bench: Bench, trace: Path) -> Reader:
+    def read(*words: str) -> Any:
+        return json.loads(output_of([bench.cltrail, *words, "--json", str(trace)]))
+    return read
+
+
+def write_run(bench: Bench, run: planted.Run) -> None:
+    shutil.rmtree(bench.trace, ignore_errors=True)
+    subprocess.run([f"{bench.build}/bench/timeline/write-run", bench.trace], input=run.text(),
+                   text=True, check=True)
+
+
+def measure_planted(bench: Bench, _: Namespace) -> None:
+    table = Table("shape", "runs", "loops", "found", "other periods")
+    seeds = random.Random(1).sample(range(10**6), 480)
+    for index, shape in enumerate(planted.SHAPES):
+        runs = [planted.invent(seed) for seed in seeds if seed % len(planted.SHAPES) == index]
+        found = periodic = 0
+        for run in runs:
+            write_run(bench, run)
+            phases = reader(bench, bench.trace)("phases")["phases"]
+            found += sum(planted.is_found(loop, phases) for loop in run.loops)
+            periodic += sum(phase["period_launches"] is not None for phase in phases)
+        table.row(shape.__name__, len(runs), sum(len(run.loops) for run in runs), found,
+                  periodic - found)
+
+
+def measure_million(bench: Bench, _: Namespace) -> None:
+    table = Table("a million launches     ", "phases", "report --html")
+    for style, has_loop in [("name", True), ("time", True), ("name", False), ("time", False)]:
+        run = planted.Run(1, style, 0.2)
+        if has_loop:
+            run.loop([run.kernels(5)] * 200_000)
+        else:
+            run.irregular(10**6, run.kernels(5))
+        write_run(bench, run)
+        seconds = [f"{wall_seconds(bench.command(*words)):.2f} s"
+                   for words in (["phases"], ["report", "--html", os.devnull])]
+        table.row(f"{'a loop' if has_loop else 'noise'}, told by {style}", *seconds)
+
+
+def simulation(bench: Bench, course: str, cells: int = 1024) -> list[str]:
+    return [f"{bench.build}/bench/timeline/simulation", course, STEPS, str(cells)]
+
+
+def errors(part: dict[str, float], whole: dict[str, float], names: list[str]) -> list[str]:
+    return [f"{part[name] / whole[name] - 1:+.2%}" for name in names]
+
+
+def measure_extraction(bench: Bench, _: Namespace) -> None:
+    names = [*ERRORS, "kernel time"]
+    table = Table("course", "launches kept", *names)
+    small = bench.directory / "small"
+    for course in COURSES:
+        output_of(bench.record() + simulation(bench, course))
+        shutil.rmtree(small, ignore_errors=True)
+        read = reader(bench, bench.trace)
+        kept = read("phases", "--extract", str(small))["extracted"]
+        table.row(course, f"{kept['launches_kept'] / kept['launches']:.1%}",
+                  *errors(totals(reader(bench, small)), totals(read), names))
+
+
+def measure_accuracy(bench: Bench, _: Namespace) -> None:
+    table = Table("course", "traced", *ERRORS, "stated error")
+    read = reader(bench, bench.trace)
+    for course in COURSES:
+        output_of(bench.record() + simulation(bench, course, 4096))
+        whole = totals(read)
+        output_of(bench.record("--sample", "auto") + simulation(bench, course, 4096))
+        kernel = max(read("report")["kernels"], key=lambda kernel: kernel["accesses"])
+        table.row(course, f"{kernel['launches_traced']} of {STEPS}",
+                  *errors(totals(read), whole, ERRORS), f"{kernel['error']:.1%}")
+
+
+def measure_cost(bench: Bench, options: Namespace) -> None:
+    table = Table("course", "untraced", "sampled", "ratio")
+    for course in ("steady", "drift", "jump"):
+        table.row(course, *compare_times(bench, simulation(bench, course, 1 << 17),
+                                         ["--sample", "auto"], options.rounds))
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, {"planted": measure_planted, "million": measure_million,
+                        "extract": measure_extraction, "accuracy": measure_accuracy,
+                        "cost": measure_cost})
