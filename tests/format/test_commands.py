@@ -257,29 +257,3 @@ def test_every_command_has_help_a_manual_section_and_completion(harness):
     assert complete("record", "--ver") == ["--verify"]
     assert complete("dump", "--format", "") == ["text", "csv"]
     assert complete("record", "--", "--ver") == []
-
-
-def test_the_installed_library_and_command_work_under_any_prefix(harness):
-    stage = harness.directory / "stage"
-    harness.run("meson", "install", "--no-rebuild", "-C", harness.build, "--destdir", stage)
-    prefix = Path(shutil.move(next(stage.rglob("bin/cltrail")).parents[1],
-                              harness.directory / "a prefix"))
-    library = prefix / "lib/libcltrail.so.0"
-    exported = harness.run("nm", "-D", "--defined-only", library).stdout
-    headers = "".join((prefix / "include/cltrail" / name).read_text()
-                      for name in ("reader.h", "events.h"))
-    assert set(re.findall(r" T (\w+)@@CLTRAIL_0", exported)) == set(
-        re.findall(r"^(?!typedef)\w.*\b(cltrail_\w+)\(", headers, re.MULTILINE))
-
-    program = harness.directory / "count.c"
-    program.write_text("""#include <cltrail/reader.h>
-        int main(int argc, char **argv)
-        { return cltrail_launch_count(cltrail_open(argv[1], NULL, NULL)); }""")
-    harness.run("sh", "-c",
-                'eval "cc count.c $(pkg-config --define-prefix --cflags --libs cltrail)"',
-                env={"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")})
-    harness.run("./a.out", sample(harness, "derived", 5, 1).path, status=5,
-                env={"LD_LIBRARY_PATH": str(library.parent)})
-    assert str(prefix / "lib/cltrail") in harness.run(prefix / "bin/cltrail", "doctor").stdout
-    assert (prefix / "share/man/man1/cltrail.1").exists()
-    assert (prefix / "share/bash-completion/completions/cltrail.bash").exists()

@@ -1,10 +1,18 @@
 executable('fuzz-tool', 'tool.c', 'reseal.c', dependencies: [format_dep, glib])
 
-# `run` sets up a build that has libFuzzer.
-if '-fsanitize=fuzzer-no-link' in get_option('c_args')
-  executable('fuzz-trace', 'trace.c', 'mutator.c', 'reseal.c',
-    '../../../host/cli/describe.c', '../../../host/cli/rows.c', link_args: '-fsanitize=fuzzer',
-    dependencies: [reader_dep, text_dep, timeline_dep])
-  executable('fuzz-options', 'options.c', '../../../host/instrument/source/options.c',
-    link_args: '-fsanitize=fuzzer', dependencies: [format_dep, glib])
-endif
+targets = {
+  'trace': [files('trace.c', 'mutator.c', 'reseal.c'),
+            files('../../../host/cli/describe.c', '../../../host/cli/rows.c'),
+            [reader_dep, text_dep, timeline_dep]],
+  'options': [files('options.c'), files('../../../host/instrument/source/options.c'),
+              [format_dep, glib]],
+}
+
+# Every build compiles and lints the targets. `run` sets up one that links them with libFuzzer.
+foreach name, target : targets
+  entry = static_library('fuzz-' + name, target[0], dependencies: target[2])
+  if '-fsanitize=fuzzer-no-link' in get_option('c_args')
+    executable('fuzz-' + name, target[1], link_whole: entry, dependencies: target[2],
+      link_args: '-fsanitize=fuzzer')
+  endif
+endforeach
