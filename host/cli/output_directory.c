@@ -62,7 +62,7 @@ static char *make_sibling(const char *directory, uint64_t run, bool may_join)
     for (unsigned number = 1;; number++) {
         g_autofree char *sibling = g_strdup_printf("%s.%u", directory, number);
         if (mkdir(sibling, 0700) == 0) {
-            cli_warn("the earlier trace in %s is now in %s", directory, sibling);
+            cli_warn("the earlier trace is now in %s", sibling);
             return g_steal_pointer(&sibling);
         }
         if (errno != EEXIST)

@@ -139,12 +139,12 @@ static void write_empty_trace(const struct options *options)
     trace_writer_close(writer);
 }
 
-static void print_gaps(const char *state, const GPtrArray *gaps, unsigned *lines)
+static void print_gaps(const char *state, const GPtrArray *gaps, bool with_skipped, unsigned *lines)
 {
     for (guint i = 0; i < gaps->len; i++) {
         const struct gap_tally *gap = gaps->pdata[i];
         g_autofree char *text = gap_describe(gap);
-        if (!gap->skipped && ++*lines <= MAX_SUMMARY_LINES)
+        if ((with_skipped || !gap->skipped) && ++*lines <= MAX_SUMMARY_LINES)
             cli_warn("%s: %s", state, text);
     }
 }
@@ -184,8 +184,9 @@ static void print_summary(const struct options *options, const char *name)
     if (options->verify && tally.groups_checksummed)
         print_verdict(trace, &tally);
     unsigned lines = 0;
-    print_gaps("untraced", tally.untraced, &lines);
-    print_gaps("truncated", tally.truncations, &lines);
+    /* What the user left out is news only if that was everything: a mistyped --kernel, say. */
+    print_gaps("untraced", tally.untraced, !tally.traced && !options->api_only, &lines);
+    print_gaps("truncated", tally.truncations, false, &lines);
     print_notes(trace, &lines);
     if (lines > MAX_SUMMARY_LINES)
         cli_warn("and %u more; see `cltrail info`", lines - MAX_SUMMARY_LINES);
@@ -216,6 +217,8 @@ int command_record(int argc, char **argv)
     char error[512];
     if (!options_from_environment(&options, error, sizeof error))
         cli_fail("%s", error);
+    if (options.api_only && (options.verify || options.record_all || options.device_clock))
+        cli_warn("--verify, --record-all and --device-clock do nothing under --trace api");
     require_program(argv[1]);
     setup_use_layer();
     setup_use_capable_loader();

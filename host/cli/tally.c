@@ -214,6 +214,8 @@ static void append_count(GString *text, uint64_t count, const char *state)
 
 char *tally_describe_launches(const struct tally *tally)
 {
+    if (!tally->launches)
+        return g_strdup("no launches");
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%" PRIu64 " %s, %s", tally->launches, launches_word(tally->launches),
                     tally->traced && tally->traced == tally->launches ? "all" : "");

@@ -228,7 +228,7 @@ def test_no_command_crashes_on_a_mutated_trace(harness):
 
 def test_a_short_seeded_run_of_libfuzzer_finds_nothing(harness):
     for part, runs in [("options", 20000), ("file", 1000), ("program", 1000), ("record", 500),
-                       ("timeline", 100)]:
+                       ("timeline", 100), ("analysis", 100)]:
         shutil.rmtree(harness.build / "fuzz" / part, ignore_errors=True)
         process = harness.run(Path(__file__).parent / "fuzz/run", harness.build / "fuzz", part,
                               "-seed=1", f"-runs={runs}", env={"OPTIMIZATION": "0"}, timeout=1200)

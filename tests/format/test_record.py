@@ -92,6 +92,20 @@ def test_the_summary_gives_the_verdict_of_verify(harness):
     assert "verified 8 of 8 work-groups with checksums; 0 mismatches" in summary
 
 
+def test_the_summary_explains_a_filter_that_left_nothing(harness):
+    assert "--kernel" not in harness.record_kernel(KERNEL, "--kernel", "f*").process.stderr
+    assert "fill (1 launch): it does not match --kernel" in harness.record_kernel(
+        KERNEL, "--kernel", "typo").process.stderr
+
+
+def test_the_summary_names_an_untraced_kernel_and_the_reason(harness):
+    env = {"CLTRAIL_INSTRUMENTER": "/bin/false", "XDG_CACHE_HOME": str(harness.directory)}
+    trace = harness.record(*harness.kernel(KERNEL), env=env)
+    (gap,) = trace.info()["untraced"]
+    assert "instrumenter" in gap["reason"]
+    assert f"untraced: fill (1 launch): {gap['reason']}" in trace.process.stderr
+
+
 def test_an_earlier_trace_is_kept_apart(harness):
     for launches in 1, 2, 3:
         process = record(harness, "sh", "-c", writer(harness, launches))

@@ -1,9 +1,9 @@
 executable('fuzz-tool', 'tool.c', 'reseal.c', dependencies: [format_dep, glib])
 
 targets = {
-  'trace': [files('trace.c', 'mutator.c', 'reseal.c'),
+  'trace': [files('trace.c', 'mutator.c', 'reseal.c', '../../analysis/fuzz.c'),
             files('../../../host/cli/describe.c', '../../../host/cli/rows.c'),
-            [reader_dep, text_dep, timeline_dep]],
+            [reader_dep, text_dep, timeline_dep, report_dep, export_dep]],
   'options': [files('options.c'), files('../../../host/instrument/source/options.c'),
               [format_dep, glib]],
 }

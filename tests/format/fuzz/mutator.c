@@ -1,5 +1,5 @@
 /* Mutates a trace file block by block, so that most mutants reach the parser that is aimed at. The
- * variable FUZZ_PART names that: `program`, `record`, `timeline`, or `file` for all of it. */
+ * variable FUZZ_PART names that: `program`, `record`, `timeline`, or another word for all. */
 #include "host/format/blocks.h"
 
 #include <glib.h>
@@ -71,7 +71,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
         if (blocks[i].packed_size && is_aimed_at(part, data, blocks, count, &blocks[i]))
             chosen[choices++] = &blocks[i];
 
-    bool aimed = strcmp(part, "file") != 0;
+    bool aimed = strcmp(part, "file") != 0; /* else at headers too */
     unsigned way = seed % 8;
     if (!choices || size > max_size || (!aimed && way == 0))
         return LLVMFuzzerMutate(data, size, max_size);

@@ -1,17 +1,18 @@
 /* A libFuzzer target that reads its input as a trace file and prints every event. That takes in the
  * container, the logs, the replay program's validator and interpreter, and the decoder of what the
- * device recorded; or, if FUZZ_PART says so, the timeline. */
+ * device recorded; or, if FUZZ_PART says so, the timeline or the analyses. */
 #include "host/cli/describe.h"
 #include "host/cli/rows.h"
 #include "host/reader/inspect.h"
 #include "host/timeline/timeline.h"
+#include "tests/analysis/fuzz.h"
 #include "tests/format/fuzz/reseal.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* A short input can describe endless work, so only some of it is done. */
-enum { LAUNCHES = 8, STEPS = 1500, EVENTS = 3000, PRINTED_EVENTS = 200 };
+/* A short input can describe endless work, so only some of it is done. `run` limits steps. */
+enum { LAUNCHES = 8, EVENTS = 3000, PRINTED_EVENTS = 200 };
 
 struct visit {
     struct rows *rows;
@@ -63,7 +64,6 @@ static void read_trace(struct cltrail_trace *trace, bool csv)
 {
     trace_check_blocks(trace, 1 << 20);
     struct cltrail_replayer *replayer = cltrail_replayer_new();
-    cltrail_replayer_limit(replayer, STEPS);
     struct rows *rows = rows_new(csv, ROWS_ALL_SITES);
     for (uint64_t number = 0; number < MIN(cltrail_launch_count(trace), LAUNCHES); number++) {
         const struct cltrail_launch *launch = cltrail_launch_open(trace, number);
@@ -100,10 +100,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_assert(write(descriptor, file, size) == (ssize_t)size);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", descriptor);
     struct cltrail_trace *trace = cltrail_open(path, NULL, NULL);
-    if (trace && g_strcmp0(getenv("FUZZ_PART"), "timeline") != 0)
-        read_trace(trace, size % 2);
-    else if (trace && cltrail_launch_count(trace) <= LAUNCHES)
+    const char *part = getenv("FUZZ_PART");
+    bool small = trace && cltrail_launch_count(trace) <= LAUNCHES;
+    if (small && !g_strcmp0(part, "timeline"))
         read_timeline(trace, size % 2);
+    else if (small && !g_strcmp0(part, "analysis"))
+        fuzz_analyses(trace, size);
+    else if (trace)
+        read_trace(trace, size % 2);
     cltrail_close(trace);
     close(descriptor);
     return 0;
