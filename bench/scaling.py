@@ -20,8 +20,9 @@ SHAPES = {
     "3.2 million recorded indices": [("recorded", 10, 20_000), ("recorded", 10, 200_000)],
     "a stored buffer of 13 MB": [("stored", 1, 200_000), ("stored", 1, 2_000_000)],
 }
+# In this order, so the last reads xz.
 COMMANDS = ["info", "dump --launch 0 --item 9", "dump --format csv", "report --exact", "check",
-            "cache", "compact"]
+            "cache", "compact", "dump --launch 0 --item 10"]
 
 
 def cost(command: list[str]) -> str:

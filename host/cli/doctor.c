@@ -1,6 +1,6 @@
 /* `cltrail doctor`: finds out whether recording works here, and what to do where it does not. */
-#include "host/cli/self_test.h"
-#include "host/cli/setup.h"
+#include "host/cli/launcher/self_test.h"
+#include "host/cli/launcher/setup.h"
 #include "host/format/options.h"
 
 #include <inttypes.h>

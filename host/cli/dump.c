@@ -1,7 +1,7 @@
 /* `cltrail dump`: prints events, launches, calls, replay programs or a file's blocks. */
-#include "host/cli/describe.h"
-#include "host/cli/rows.h"
-#include "host/cli/tally.h"
+#include "host/cli/inspect/describe.h"
+#include "host/cli/inspect/rows.h"
+#include "host/cli/inspect/tally.h"
 #include "host/format/block_reader.h"
 #include "host/format/options.h"
 #include "host/reader/inspect.h"

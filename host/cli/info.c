@@ -1,6 +1,6 @@
 /* `cltrail info`: what a trace holds, what it lacks, and whether it can be trusted. */
-#include "host/cli/describe.h"
-#include "host/cli/verify.h"
+#include "host/cli/inspect/describe.h"
+#include "host/cli/inspect/verify.h"
 #include "host/reader/inspect.h"
 
 #include <inttypes.h>

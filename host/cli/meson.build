@@ -1,8 +1,10 @@
 # In the order of `cltrail --help`.
 commands = ['record', 'info', 'dump'] + commands + ['compact', 'doctor']
 
-cli_sources = files('cli.c', 'describe.c', 'help.c', 'loaders.c', 'main.c', 'output_directory.c',
-  'rows.c', 'self_test.c', 'setup.c', 'tally.c', 'verify.c')
+# inspect/ serves `info` and `dump`, and launcher/ serves `record` and `doctor`.
+cli_sources = files('cli.c', 'help.c', 'main.c',
+  'inspect/describe.c', 'inspect/rows.c', 'inspect/tally.c', 'inspect/verify.c',
+  'launcher/loaders.c', 'launcher/output_directory.c', 'launcher/self_test.c', 'launcher/setup.c')
 command_list = []
 foreach command : commands
   cli_sources += files(command + '.c')
@@ -12,7 +14,7 @@ cli_sources += configure_file(input: 'commands.h.in', output: 'commands.h',
   configuration: {'commands': ' '.join(command_list)})
 
 # It is loaded into every recorded process, in a namespace where no sanitizer's runtime can go.
-audit = shared_module('cltrail-audit', 'audit.c', 'loaders.c',
+audit = shared_module('cltrail-audit', 'launcher/audit.c', 'launcher/loaders.c',
   include_directories: includes, gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none', 'b_coverage=false'],
   install: true, install_dir: private_dir)

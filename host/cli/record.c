@@ -1,7 +1,7 @@
 /* `cltrail record`: runs a program under the layer, and sums up what was recorded. */
-#include "host/cli/output_directory.h"
-#include "host/cli/setup.h"
-#include "host/cli/verify.h"
+#include "host/cli/inspect/verify.h"
+#include "host/cli/launcher/output_directory.h"
+#include "host/cli/launcher/setup.h"
 #include "host/format/job.h"
 #include "host/format/trace_files.h"
 #include "host/format/writer_open.h"

@@ -2,7 +2,7 @@ executable('fuzz-tool', 'tool.c', 'reseal.c', dependencies: [format_dep, glib])
 
 targets = {
   'trace': [files('trace.c', 'mutator.c', 'reseal.c', '../../analysis/fuzz.c'),
-            files('../../../host/cli/describe.c', '../../../host/cli/rows.c'),
+            files('../../../host/cli/inspect/describe.c', '../../../host/cli/inspect/rows.c'),
             [reader_dep, text_dep, timeline_dep, report_dep, export_dep]],
   'options': [files('options.c'), files('../../../host/instrument/source/options.c'),
               [format_dep, glib]],

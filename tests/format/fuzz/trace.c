@@ -1,8 +1,8 @@
 /* A libFuzzer target that reads its input as a trace file and prints every event. That takes in the
  * container, the logs, the replay program's validator and interpreter, and the decoder of what the
  * device recorded; or, if FUZZ_PART says so, the timeline or the analyses. */
-#include "host/cli/describe.h"
-#include "host/cli/rows.h"
+#include "host/cli/inspect/describe.h"
+#include "host/cli/inspect/rows.h"
 #include "host/reader/inspect.h"
 #include "host/timeline/timeline.h"
 #include "tests/analysis/fuzz.h"

@@ -1,4 +1,4 @@
-#include "host/cli/tally.h"
+#include "host/cli/inspect/tally.h"
 
 #include "host/format/blocks.h"
 

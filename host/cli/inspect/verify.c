@@ -1,4 +1,4 @@
-#include "host/cli/verify.h"
+#include "host/cli/inspect/verify.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
-#include "host/cli/self_test.h"
+#include "host/cli/launcher/self_test.h"
 
-#include "host/cli/setup.h"
+#include "host/cli/launcher/setup.h"
 
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>

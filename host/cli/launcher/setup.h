@@ -3,7 +3,7 @@
 #define CLTRAIL_SETUP_H
 
 #include "host/cli/cli.h"
-#include "host/cli/loaders.h"
+#include "host/cli/launcher/loaders.h"
 
 #define LAYER_NAME "libcltrail-layer.so"
 #define INSTRUMENTER_NAME "cltrail-instrument"

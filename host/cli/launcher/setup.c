@@ -1,4 +1,4 @@
-#include "host/cli/setup.h"
+#include "host/cli/launcher/setup.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "host/cli/output_directory.h"
+#include "host/cli/launcher/output_directory.h"
 
 #include "host/format/block_reader.h"
 #include "host/format/job.h"

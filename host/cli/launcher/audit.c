@@ -5,7 +5,7 @@
  * LD_PRELOAD cannot do that. It misses a dlopen by path, and would have to be set before we know
  * which loader a script's children will want: it would then also displace a good one, such as
  * conda's, that knows other drivers than ours does. */
-#include "host/cli/loaders.h"
+#include "host/cli/launcher/loaders.h"
 
 #include <link.h>
 #include <stdlib.h>

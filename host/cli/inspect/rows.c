@@ -1,7 +1,7 @@
 /* A row is made of texts prepared once for a launch, a work-item or a site, with numbers between:
  *
  *     launch | item | before | offset | after | value | end | time */
-#include "host/cli/rows.h"
+#include "host/cli/inspect/rows.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "host/cli/loaders.h"
+#include "host/cli/launcher/loaders.h"
 
 #include <fcntl.h>
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-#include "host/cli/describe.h"
+#include "host/cli/inspect/describe.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,7 @@
 #ifndef CLTRAIL_VERIFY_H
 #define CLTRAIL_VERIFY_H
 
-#include "host/cli/tally.h"
+#include "host/cli/inspect/tally.h"
 
 enum verify_extent {
     VERIFY_SOME,        /* as many as fit in about a second */
