@@ -1,6 +1,6 @@
 #include "layer/timeline/control.h"
 
-#include "layer/timeline/call_clock.h"
+#include "layer/stage.h"
 #include "layer/timeline/log.h"
 
 #include <string.h>
@@ -9,7 +9,7 @@ atomic_bool timeline_paused;
 
 static void log_instant(enum record_role role, const char *name)
 {
-    uint64_t now = call_clock();
+    uint64_t now = process_now();
     struct encoder *log = log_record(role, now, now);
     if (!log)
         return;

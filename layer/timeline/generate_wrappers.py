@@ -197,9 +197,9 @@ def invoke(function: Function, target: str) -> list[str]:
               else "result ? 0 : *errcode_ret" if function.first("errcode_ret") else "0")
     if function.name == "clLinkProgram":  # may return a program that failed to link
         status = "*errcode_ret"
-    return lines + ["uint64_t begin = call_clock();",
+    return lines + ["uint64_t begin = process_now();",
                     f"{store}{target}({', '.join(arguments.values())});",
-                    "uint64_t end = call_clock();", f"cl_int status = {status};"]
+                    "uint64_t end = process_now();", f"cl_int status = {status};"]
 
 
 def wrapper(function: Function, index: int) -> str:

@@ -3,7 +3,6 @@
 #ifndef CLTRAIL_TIMELINE_WRAPPERS_H
 #define CLTRAIL_TIMELINE_WRAPPERS_H
 
-#include "layer/timeline/call_clock.h"
 #include "layer/timeline/commands.h"
 #include "layer/timeline/control.h"
 #include "layer/timeline/log.h"

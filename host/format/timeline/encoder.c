@@ -118,6 +118,18 @@ void encode_text(struct encoder *encoder, const char *text)
     encode_bytes(encoder, text, text ? strlen(text) : 0, SIZE_MAX);
 }
 
+static uint64_t item_at(const char *items, size_t item_size, size_t index)
+{
+    uint32_t narrow;
+    uint64_t wide;
+    if (item_size == sizeof narrow) {
+        memcpy(&narrow, items + index * item_size, sizeof narrow);
+        return narrow;
+    }
+    memcpy(&wide, items + index * item_size, sizeof wide);
+    return wide;
+}
+
 void encode_list(struct encoder *encoder, const void *items, size_t item_size, size_t count,
                  size_t kept)
 {
@@ -125,8 +137,7 @@ void encode_list(struct encoder *encoder, const void *items, size_t item_size, s
     kept = encode_length(encoder, items, count, least(kept, limit));
     uint64_t *previous = encoder->field++;
     for (size_t i = 0; i < kept; i++) {
-        uint64_t value = 0; /* traces are little-endian */
-        memcpy(&value, (const char *)items + i * item_size, item_size == 4 ? 4 : 8);
+        uint64_t value = item_at(items, item_size, i);
         encoder->values = varint_write(encoder->values, zigzag((int64_t)(value - *previous)));
         *previous = value;
     }
