@@ -4,49 +4,47 @@
 
 cl_icd_dispatch driver;
 
-/* The body of a function that asks a query for its size and then for its text. */
-#define RETURN_TEXT(query, ...)                                                                    \
+/* The body of a function that asks a query for its size and then for its value, which it returns
+ * followed by a null pointer's worth of zeros. */
+#define RETURN_VALUE(query, ...)                                                                   \
     size_t size = 0;                                                                               \
     if (driver.query(__VA_ARGS__, 0, NULL, &size) != CL_SUCCESS)                                   \
         return NULL;                                                                               \
-    char *text = calloc(size + 1, 1);                                                              \
-    if (text && size && driver.query(__VA_ARGS__, size, text, NULL) != CL_SUCCESS) {               \
-        free(text);                                                                                \
+    void *value = calloc(size + sizeof(void *), 1);                                                \
+    if (value && size && driver.query(__VA_ARGS__, size, value, NULL) != CL_SUCCESS) {             \
+        free(value);                                                                               \
         return NULL;                                                                               \
     }                                                                                              \
-    return text
+    return value
 
 char *driver_device_text(cl_device_id device, cl_device_info name)
 {
-    RETURN_TEXT(clGetDeviceInfo, device, name);
+    RETURN_VALUE(clGetDeviceInfo, device, name);
 }
 
 char *driver_platform_text(cl_platform_id platform, cl_platform_info name)
 {
-    RETURN_TEXT(clGetPlatformInfo, platform, name);
+    RETURN_VALUE(clGetPlatformInfo, platform, name);
 }
 
 char *driver_kernel_name(cl_kernel kernel)
 {
-    RETURN_TEXT(clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
+    RETURN_VALUE(clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME);
 }
 
 char *driver_build_log(cl_program program, cl_device_id device)
 {
-    RETURN_TEXT(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG);
+    RETURN_VALUE(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG);
 }
 
-cl_device_id *driver_program_devices(cl_program program, cl_uint *count)
+cl_device_id *driver_context_devices(cl_context context)
 {
-    *count = 0;
-    driver.clGetProgramInfo(program, CL_PROGRAM_NUM_DEVICES, sizeof *count, count, NULL);
-    cl_device_id *devices = *count ? calloc(*count, sizeof *devices) : NULL;
-    if (devices && driver.clGetProgramInfo(program, CL_PROGRAM_DEVICES, *count * sizeof *devices,
-                                           devices, NULL) == CL_SUCCESS)
-        return devices;
-    free(devices);
-    *count = 0;
-    return NULL;
+    RETURN_VALUE(clGetContextInfo, context, CL_CONTEXT_DEVICES);
+}
+
+cl_device_id *driver_program_devices(cl_program program)
+{
+    RETURN_VALUE(clGetProgramInfo, program, CL_PROGRAM_DEVICES);
 }
 
 cl_int driver_event_status(cl_event event)

@@ -114,24 +114,31 @@ bool process_is_exiting(void)
 
 /* Drivers tear themselves down in exit handlers, so a library destructor is too late to gather.
  * The first hook to run does the work; an enqueue from the app's own handlers arms another. */
-static void finish_at_exit(void)
+static void finish(bool driver_works)
 {
     if (getpid() != owner || !atomic_exchange(&hook_is_pending, false))
         return;
     int saved_errno = errno;
-    gather_drain();
+    if (driver_works)
+        gather_drain();
     sample_finish();
     exiting = true;
-    if (!atomic_exchange(&timeline_finished, true))
+    if (driver_works && !atomic_exchange(&timeline_finished, true))
         timeline_finish();
     trace_writer_seal(process_writer());
     errno = saved_errno;
 }
 
+/* Each call to Oclgrind writes to a thread-local vector, which has been freed by now. */
+static void finish_at_exit(void)
+{
+    finish(!serial_driver);
+}
+
 static void finish_with_main_thread(void *unused)
 {
     (void)unused;
-    finish_at_exit();
+    finish(true);
 }
 
 static void hook_main_thread(void)

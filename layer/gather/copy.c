@@ -62,7 +62,7 @@ static void take_buffer(struct copier *copier, struct copy_order *order)
                                                  NULL) == CL_SUCCESS;
         driver.clFlush(workspace->queue);
         copier_write_rest(copier);
-        order->failed |= driver.clFinish(workspace->queue) != CL_SUCCESS || !copied;
+        order->failed |= workspace_finish(workspace) != CL_SUCCESS || !copied;
         copier->staged = (struct staged_part){order, buffer, offset, bytes};
     }
 }

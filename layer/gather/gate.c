@@ -69,21 +69,16 @@ static void finish(struct job *job, cl_int status)
     object_unref(gated->executable);
 }
 
-/* On an out-of-order queue, a marker with no wait list would wait for every earlier command. */
-static cl_int enqueue_turn(const struct launch *launch, cl_event *turn)
+/* A command that only waits. On an out-of-order queue it is an empty kernel, since a marker there
+ * waits for every earlier command: always on PoCL, and elsewhere if its wait list is empty. */
+static cl_int enqueue_marker(const struct queue *queue, cl_uint wait_count, const cl_event *waits,
+                             cl_event *event)
 {
-    const struct queue *queue = launch->queue;
-    if (queue->in_order || launch->wait_count || launch->waits)
-        return driver.clEnqueueMarkerWithWaitList(queue->object.handle, launch->wait_count,
-                                                  launch->waits, turn);
-    cl_int status;
-    cl_event nothing = driver.clCreateUserEvent(queue->workspace->context, &status);
-    if (nothing) {
-        driver.clSetUserEventStatus(nothing, CL_COMPLETE);
-        status = driver.clEnqueueMarkerWithWaitList(queue->object.handle, 1, &nothing, turn);
-        driver.clReleaseEvent(nothing);
-    }
-    return status;
+    static const size_t one = 1;
+    if (queue->in_order)
+        return driver.clEnqueueMarkerWithWaitList(queue->object.handle, wait_count, waits, event);
+    return driver.clEnqueueNDRangeKernel(queue->object.handle, queue->workspace->tools[TOOL_EMPTY],
+                                         1, NULL, &one, &one, wait_count, waits, event);
 }
 
 /* Another thread's transfer must not land between the two markers. None can begin now; one that
@@ -99,15 +94,15 @@ static bool enqueue_markers(const struct launch *launch, struct gated_job *gated
 {
     const struct queue *queue = launch->queue;
     let_transfers_pass(queue);
-    if (enqueue_turn(launch, &gated->job.due) != CL_SUCCESS)
+    if (enqueue_marker(queue, launch->wait_count, launch->waits, &gated->job.due) != CL_SUCCESS)
         return false;
-    if (queue->device->is_serial)
-        driver.clFinish(queue->object.handle);
-    else if (!(gated->gate = driver.clCreateUserEvent(queue->workspace->context, NULL)))
+    /* Rusticl completes no command until all that were flushed with it have run. */
+    (queue->device->is_serial ? driver.clFinish : driver.clFlush)(queue->object.handle);
+    if (!queue->device->is_serial &&
+        !(gated->gate = driver.clCreateUserEvent(queue->workspace->context, NULL)))
         return false;
-    return driver.clEnqueueMarkerWithWaitList(queue->object.handle, gated->gate != NULL,
-                                              gated->gate ? &gated->gate : NULL,
-                                              held) == CL_SUCCESS;
+    return enqueue_marker(queue, gated->gate != NULL, gated->gate ? &gated->gate : NULL, held) ==
+           CL_SUCCESS;
 }
 
 static void discard(struct gated_job *gated)

@@ -9,7 +9,7 @@ __kernel void ct_local_size(__global uint *size)
     }
 }
 
-/* Shows whether such a launch is allowed for a kernel that requires a size. */
-__kernel __attribute__((reqd_work_group_size(1, 1, 1))) void ct_required_size(void)
+/* Serves as a marker, and shows whether such a launch is allowed if a kernel requires a size. */
+__kernel __attribute__((reqd_work_group_size(1, 1, 1))) void ct_empty(void)
 {
 }

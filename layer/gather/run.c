@@ -187,7 +187,7 @@ void run_write_rest(struct run *run, struct trace_outcome *outcome)
 /* Waits for the queue, and takes over the event of the kernel that was last put on it. */
 static cl_int wait_for_kernel(struct run *run, cl_event kernel)
 {
-    cl_int finished = driver.clFinish(run->workspace->queue);
+    cl_int finished = workspace_finish(run->workspace);
     cl_int status = driver_event_status(kernel);
     if (!run->start)
         driver.clGetEventProfilingInfo(kernel, CL_PROFILING_COMMAND_START, sizeof run->start,
@@ -338,7 +338,7 @@ cl_int run_launch(struct run *run)
                         ? "the device had no memory for its records"
                         : REASON_NOT_LAUNCHED;
     /* The app's kernel may need the memory. */
-    driver.clFinish(run->workspace->queue);
+    workspace_finish(run->workspace);
     buffer_free(&run->workspace->work);
     return run_app_kernel(run);
 }

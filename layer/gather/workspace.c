@@ -92,6 +92,11 @@ const char *workspace_open(struct workspace *workspace)
     return workspace->failure ? workspace->failure : "the device is not set up for tracing";
 }
 
+cl_int workspace_finish(const struct workspace *workspace)
+{
+    return device_finish(workspace->device, workspace->queue);
+}
+
 /* Far from the small numbers that earlier launches leave in a work buffer. */
 uint32_t workspace_first_pass(struct workspace *workspace)
 {

@@ -11,7 +11,7 @@
     X(PACK, "ct_pack")                                                                             \
     X(RESET, "ct_reset")                                                                           \
     X(LOCAL_SIZE, "ct_local_size")                                                                 \
-    X(REQUIRED_SIZE, "ct_required_size")
+    X(EMPTY, "ct_empty")
 
 #define TOOL_ENUM(id, name) TOOL_##id,
 enum tool { TOOLS(TOOL_ENUM) TOOL_COUNT };
@@ -44,6 +44,9 @@ struct workspace *workspace_new(cl_context context, struct device *device);
 
 /* Makes the queue and the tools, once. Returns null, or the reason why that failed. */
 const char *workspace_open(struct workspace *workspace);
+
+/* Waits for its queue. */
+cl_int workspace_finish(const struct workspace *workspace);
 
 /* A value for ct_piece.pass that is followed by at least a million more. */
 uint32_t workspace_first_pass(struct workspace *workspace);

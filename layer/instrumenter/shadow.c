@@ -256,15 +256,12 @@ static void compile_build(const struct shadow *shadow, struct variant *variant,
 struct shadow_build *shadow_build(struct shadow *shadow, struct variant *variant, bool checked,
                                   size_t group_items)
 {
-    /* Even a built kernel may be compiled further when it is launched. */
-    if (process_is_exiting())
-        return NULL;
     unsigned limit = register_limit(shadow->executable->device, group_items);
     pthread_mutex_lock(&shadow->lock);
     struct shadow_build *build = variant->builds;
     while (build && (build->checked != checked || build->register_limit != limit))
         build = build->next;
-    if (!build && (build = calloc(1, sizeof *build))) {
+    if (!build && !process_is_exiting() && (build = calloc(1, sizeof *build))) {
         build->checked = checked;
         build->register_limit = limit;
         pthread_mutex_init(&build->lock, NULL);

@@ -38,6 +38,7 @@ struct variant {
     uint64_t program_key; /* 0 until the trace holds the replay program */
     struct shadow_build *builds;
     _Atomic uint64_t checked_items; /* work-items launched with a checked build */
+    atomic_bool was_checked;        /* the latest launch */
     _Atomic uint64_t recorded_bytes, recorded_items;
     struct stream_history history;
 };

@@ -38,7 +38,8 @@ bool grid_divide(struct grid *grid, const struct shadow *shadow)
         items *= local;
     }
     grid->group_items = (uint32_t)items;
-    return items <= (device->group_registers ? device->max_group_items : shadow->max_group_items) &&
+    return items <= (device->understates_group_size ? device->max_group_items
+                                                    : shadow->max_group_items) &&
            items <= REPLAY_MAX_GROUP_ITEMS;
 }
 

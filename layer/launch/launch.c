@@ -171,6 +171,11 @@ static cl_int launch_known(struct launch *launch, cl_event *event)
     pthread_mutex_lock(&queue->order);
     cl_int status = record_and_enqueue(launch, event);
     pthread_mutex_unlock(&queue->order);
+    /* What is left until exit would run after the driver has begun to tear itself down. */
+    if (queue->device->is_serial) {
+        queue_flush(queue);
+        gather_poll(queue->device);
+    }
 
     if (status == CL_SUCCESS && event)
         *event = launch->event;

@@ -43,12 +43,12 @@ void local_sizes_free(struct local_sizes *sizes)
 {
     if (!sizes)
         return;
-    if (sizes->queue) {
-        driver.clFinish(sizes->queue);
-        driver.clReleaseCommandQueue(sizes->queue);
-    }
-    if (sizes->abandoned)
+    if (sizes->abandoned) {
+        driver.clWaitForEvents(1, &sizes->abandoned);
         driver.clReleaseEvent(sizes->abandoned);
+    }
+    if (sizes->queue)
+        driver.clReleaseCommandQueue(sizes->queue);
     if (sizes->result)
         driver.clReleaseMemObject(sizes->result);
     free(sizes);
@@ -162,8 +162,8 @@ static bool takes_required_size(struct workspace *workspace)
     if (!sizes->asked_required && open_probe(workspace)) {
         sizes->asked_required = true;
         sizes->takes_required =
-            driver.clEnqueueNDRangeKernel(sizes->queue, workspace->tools[TOOL_REQUIRED_SIZE], 1,
-                                          NULL, &global, NULL, 0, NULL, &event) == CL_SUCCESS;
+            driver.clEnqueueNDRangeKernel(sizes->queue, workspace->tools[TOOL_EMPTY], 1, NULL,
+                                          &global, NULL, 0, NULL, &event) == CL_SUCCESS;
         if (sizes->takes_required)
             wait_for_probe(sizes, event);
     }

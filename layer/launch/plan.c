@@ -117,10 +117,20 @@ static bool has_probes(const struct variant *variant)
     return ct_columns(variant->summary.shapes[0]) > 0;
 }
 
+/* A driver may compile a kernel further at its first launch, and once exit has begun its compiler
+ * may be gone. So then the kernel that ran last runs again. */
+static bool wants_checksums(struct variant *variant)
+{
+    if (!process_is_exiting() || !variant->checked_items)
+        variant->was_checked =
+            process_options()->verify || !variant->checked_items ||
+            (has_probes(variant) && variant->checked_items < CHEAPER_THAN_A_BUILD);
+    return variant->was_checked;
+}
+
 static bool find_build(struct launch *launch, struct variant *variant)
 {
-    bool checked = process_options()->verify || !variant->checked_items ||
-                   (has_probes(variant) && variant->checked_items < CHEAPER_THAN_A_BUILD);
+    bool checked = wants_checksums(variant);
     launch->variant = variant;
     launch->build = NULL;
     if (!checked && !has_probes(variant))

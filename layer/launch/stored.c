@@ -142,6 +142,12 @@ static struct stored_copy *current_copy(struct memory *memory)
     return copy;
 }
 
+/* A launch on another queue could end, and the app write the buffer, before the copy is taken. */
+static bool can_reuse(const struct stored_copy *copy, const struct queue *queue)
+{
+    return copy->stored && (!copy->taker || copy->taker == queue);
+}
+
 /* Two arguments can share memory through one allocation, or through the host's address space. */
 static uint64_t host_address(const struct launch *launch, cl_uint parameter)
 {
@@ -193,7 +199,7 @@ static bool is_worth_storing(const struct launch *launch, cl_uint parameter, str
     struct stored_copy *copy = current_copy(memory);
     uint8_t *unused_copies = &launch->shadow->unused_copies[parameter];
     bool is_quiet_now = is_quiet(memory, launch->queue);
-    if (copy->stored && is_quiet_now) {
+    if (can_reuse(copy, launch->queue) && is_quiet_now) {
         *unused_copies = 0;
         return true;
     }
@@ -233,7 +239,7 @@ static uint64_t assign_copy(struct launch *launch, cl_uint parameter)
     struct memory *memory = launch->kernel->arguments.list[parameter].memory;
     struct stored_copy *copy = current_copy(memory);
     bool reusable = is_quiet(memory, launch->queue);
-    if (reusable && copy->stored)
+    if (reusable && can_reuse(copy, launch->queue))
         return copy->stored;
     struct copy_order *order = launch->queue->in_order ? malloc(sizeof *order) : NULL;
     if (!order)
@@ -246,6 +252,7 @@ static uint64_t assign_copy(struct launch *launch, cl_uint parameter)
     driver.clRetainMemObject(memory->object.handle);
     launch->copies = order;
     copy->stored = reusable ? order->stored : 0;
+    copy->taker = launch->queue;
     copy->was_copied = true;
     launch->shadow->unused_copies[parameter] +=
         launch->shadow->unused_copies[parameter] < TRUSTED_COPIES;
@@ -274,8 +281,10 @@ void copy_order_finish(struct copy_order *order)
 {
     struct stored_copy *copy = &order->memory->copy;
     pthread_mutex_lock(&lock);
-    if (order->failed && copy->stored == order->stored)
-        copy->stored = 0;
+    if (copy->stored == order->stored) {
+        copy->stored = order->failed ? 0 : copy->stored;
+        copy->taker = NULL;
+    }
     if (order->wants_hash && !order->failed) {
         copy->changes_unseen = order->follows_copy && copy->hash != order->hash;
         copy->hash = order->hash;

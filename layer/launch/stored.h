@@ -29,11 +29,12 @@ struct write_history {
 /* What is known of one buffer's contents since they last changed. */
 struct stored_copy {
     uint64_t version, epoch;
-    uint64_t stored;         /* the trace's copy, if it can be reused; otherwise 0 */
-    bool was_copied;         /* even if it cannot */
-    uint64_t recorded_bytes; /* what launches have paid for the lack of a copy */
-    uint64_t hash;           /* of the last copy that could not be reused */
-    bool changes_unseen;     /* that differed from the one before it */
+    uint64_t stored;           /* the trace's copy, if it can be reused; otherwise 0 */
+    const struct queue *taker; /* until that has been taken: the queue that it waits in */
+    bool was_copied;           /* even if it cannot */
+    uint64_t recorded_bytes;   /* what launches have paid for the lack of a copy */
+    uint64_t hash;             /* of the last copy that could not be reused */
+    bool changes_unseen;       /* that differed from the one before it */
 };
 
 /* A copy to be taken. It holds a reference to the memory, and has retained its handle. */

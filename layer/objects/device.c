@@ -68,12 +68,15 @@ static void learn_limits(struct device *device)
 static void learn_quirks(struct device *device, const char *platform)
 {
     bool is_pocl = contains(platform, "Portable Computing Language");
+    bool is_rusticl = contains(platform, "rusticl");
     device->is_serial = contains(platform, "Oclgrind");
     device->shares_host_memory = device->is_cpu && (is_pocl || contains(platform, "Intel"));
     device->prints_build_errors = is_pocl && device->is_cpu;
     device->task_command = is_pocl ? CL_COMMAND_NDRANGE_KERNEL : CL_COMMAND_TASK;
     if (contains(device->extensions, "cl_nv_compiler_options"))
         QUERY(device, CL_DEVICE_REGISTERS_PER_BLOCK_NV, device->group_registers);
+    device->forgets_flushed_commands = is_rusticl;
+    device->understates_group_size = is_rusticl || device->group_registers;
     if (device->is_serial)
         process_note_serial_driver();
 }
@@ -149,6 +152,13 @@ struct device *device_get(cl_device_id handle)
     struct device *device = find_or_add(handle);
     pthread_mutex_unlock(&lock);
     return device;
+}
+
+cl_int device_finish(const struct device *device, cl_command_queue queue)
+{
+    if (device->forgets_flushed_commands)
+        driver.clEnqueueMarkerWithWaitList(queue, 0, NULL, NULL);
+    return driver.clFinish(queue);
 }
 
 void devices_forked(void)

@@ -31,13 +31,19 @@ struct device {
     bool prints_build_errors;
     /* PoCL calls the event of clEnqueueTask an NDRange's. */
     cl_command_type task_command;
-    /* NVIDIA: registers per work-group, else 0. Its CL_KERNEL_WORK_GROUP_SIZE is no limit: a
-     * launch succeeds if the group's registers fit. */
+    /* Rusticl's clFinish waits only for commands that have not been flushed. */
+    bool forgets_flushed_commands;
+    /* NVIDIA and Rusticl accept larger groups than CL_KERNEL_WORK_GROUP_SIZE. */
+    bool understates_group_size;
+    /* NVIDIA: registers per work-group, else 0. A launch succeeds if the group's registers fit. */
     cl_uint group_registers;
 };
 
 /* The handle must be valid. Null if out of memory. */
 struct device *device_get(cl_device_id handle);
+
+/* clFinish, for a queue of this device that the layer may have flushed. */
+cl_int device_finish(const struct device *device, cl_command_queue queue);
 
 void devices_forked(void);
 

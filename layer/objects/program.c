@@ -32,7 +32,9 @@ static struct program *new_program(cl_program handle)
     pthread_mutex_init(&program->lock, NULL);
     driver.clGetProgramInfo(handle, CL_PROGRAM_CONTEXT, sizeof program->context, &program->context,
                             NULL);
-    program->devices = driver_program_devices(handle, &program->device_count);
+    program->devices = driver_program_devices(handle);
+    while (program->devices && program->devices[program->device_count])
+        program->device_count++;
     program->executables = calloc(program->device_count + 1, sizeof *program->executables);
     if (program->executables)
         return program;
@@ -59,6 +61,23 @@ struct executable *program_executable(struct program *program, const struct devi
     if (executable)
         executable_wait(executable);
     return executable;
+}
+
+/* Whether a handle from the app, which may be invalid, means the device in `slot`. PoCL gives a
+ * program the parents of its context's sub-devices. */
+static bool names_device(const struct program *program, cl_device_id handle, cl_uint slot)
+{
+    cl_device_id *valid = driver_context_devices(program->context);
+    const struct device *device = NULL;
+    for (size_t i = 0; valid && valid[i]; i++)
+        if (valid[i] == handle)
+            device = device_get(handle);
+    free(valid);
+    for (; device; device = device->parent)
+        for (cl_uint i = 0; i < program->device_count; i++)
+            if (program->devices[i] == device->handle)
+                return i == slot;
+    return handle == program->devices[slot];
 }
 
 /* For a program that is not yet in the table. Takes over `units`. */
@@ -153,7 +172,7 @@ static cl_program create_with_binary(cl_context context, cl_uint count, const cl
     for (cl_uint slot = 0; program && slot < program->device_count; slot++) {
         struct message units = {0};
         for (cl_uint i = 0; i < count && !units.data; i++)
-            if (devices[i] == program->devices[slot])
+            if (names_device(program, devices[i], slot))
                 units = cache_get(binary_key(binaries[i], sizes[i]));
         if (units.data)
             set_units(program, slot, &units);
@@ -230,10 +249,11 @@ static void *prepare_executables(void *argument)
     return NULL;
 }
 
-static bool lists_device(cl_uint count, const cl_device_id *devices, cl_device_id device)
+static bool lists_device(const struct program *program, cl_uint count, const cl_device_id *devices,
+                         cl_uint slot)
 {
     for (cl_uint i = 0; devices && i < count; i++)
-        if (devices[i] == device)
+        if (names_device(program, devices[i], slot))
             return true;
     return !devices;
 }
@@ -275,7 +295,7 @@ static void begin_build(struct build *build, cl_uint count, const cl_device_id *
         return;
     int saved_errno = errno;
     for (cl_uint i = 0; i < program->device_count; i++) {
-        if (!lists_device(count, devices, program->devices[i]))
+        if (!lists_device(program, count, devices, i))
             continue;
         build->fresh[i] = executable_new(program->context, device_get(program->devices[i]));
         pthread_mutex_lock(&program->lock);

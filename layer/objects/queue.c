@@ -185,7 +185,7 @@ static cl_int finish(cl_command_queue handle)
 {
     struct queue *queue = queue_get(handle);
     uint64_t writes = queue ? queue->writes : 0;
-    cl_int status = driver.clFinish(handle);
+    cl_int status = queue ? device_finish(queue->device, handle) : driver.clFinish(handle);
     if (queue && status == CL_SUCCESS)
         settle(queue, writes);
     if (queue && queue->device->is_serial)
