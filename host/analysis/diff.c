@@ -12,17 +12,20 @@ const char *metric_name(enum metric metric)
 }
 
 static void add_figures(struct figures *figures, const struct cltrail_kernel *kernel,
-                        const struct tally *tally)
+                        const struct tally *tally, double scale)
 {
+    const double values[METRIC_COUNT] = {
+        [METRIC_COST] = tally->cost,
+        [METRIC_ACCESSES] = site_is_access(tally_site(kernel, tally)) ? tally->count : 0,
+        [METRIC_REQUESTS] = tally->requests,
+        [METRIC_SECTORS] = tally->sectors,
+        [METRIC_BANK_PASSES] = tally->bank_passes,
+        [METRIC_ATOMIC_PASSES] = tally->atomic_passes,
+        [METRIC_DIVERGENT] = tally->divergent_requests,
+    };
     figures->present = true;
-    figures->values[METRIC_COST] += tally->cost;
-    figures->values[METRIC_ACCESSES] +=
-        site_is_access(tally_site(kernel, tally)) ? tally->count : 0;
-    figures->values[METRIC_REQUESTS] += tally->requests;
-    figures->values[METRIC_SECTORS] += tally->sectors;
-    figures->values[METRIC_BANK_PASSES] += tally->bank_passes;
-    figures->values[METRIC_ATOMIC_PASSES] += tally->atomic_passes;
-    figures->values[METRIC_DIVERGENT] += tally->divergent_requests;
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        figures->values[metric] += values[metric] * scale;
 }
 
 static void kernel_change_free(void *pointer)
@@ -89,22 +92,25 @@ static void add_profile(struct diff *diff, GHashTable *by_name, const struct pro
             g_hash_table_insert(by_name, (char *)change->name, change);
             g_ptr_array_add(diff->kernels, change);
         }
+        /* Launches that have no events would otherwise look like a saving. */
+        double scale =
+            kernel->untraced_launches ? ratio(kernel->run_items, kernel->tallies->items) : 1;
         double error = kernel_error(kernel, &kernel->tallies->total);
-        double variance = isnan(error) ? 0 : pow(error / z_95 * kernel_cost(kernel), 2);
+        double variance = isnan(error) ? 0 : pow(error / z_95 * kernel_cost(kernel) * scale, 2);
         change->launches[side] += kernel->launches;
         change->sides[side].present = diff->totals[side].present = true;
         change->sides[side].variance += variance;
         diff->totals[side].variance += variance;
-        change->sides[side].values[METRIC_COST] += kernel->tallies->arithmetic_cost;
-        diff->totals[side].values[METRIC_COST] += kernel->tallies->arithmetic_cost;
+        change->sides[side].values[METRIC_COST] += kernel->tallies->arithmetic_cost * scale;
+        diff->totals[side].values[METRIC_COST] += kernel->tallies->arithmetic_cost * scale;
         for (guint i = 0; i < kernel->tallies->all->len; i++) {
             const struct tally *tally = kernel->tallies->all->pdata[i];
             struct site_change *site = g_new0(struct site_change, 1);
             site->kernels[side] = kernel->kernel;
             site->tallies[side] = tally;
-            add_figures(&site->sides[side], kernel->kernel, tally);
-            add_figures(&change->sides[side], kernel->kernel, tally);
-            add_figures(&diff->totals[side], kernel->kernel, tally);
+            add_figures(&site->sides[side], kernel->kernel, tally, scale);
+            add_figures(&change->sides[side], kernel->kernel, tally, scale);
+            add_figures(&diff->totals[side], kernel->kernel, tally, scale);
             g_ptr_array_add(change->sites, site);
         }
     }

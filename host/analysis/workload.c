@@ -140,6 +140,7 @@ bool workload_read(struct workload *workload)
         if (scope_includes(scope, launch)) {
             if (!workload->device)
                 workload->device = launch->device;
+            workload->launches_cut_out += launch->repeats - 1;
             /* A representative's weight speaks for a launch only in totals. */
             bool represented = launch->representative != CLTRAIL_NO_LAUNCH && !workload->partial &&
                                scope->launch == CLTRAIL_NO_LAUNCH;

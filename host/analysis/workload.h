@@ -36,10 +36,11 @@ struct untraced_launches {
 };
 
 struct workload {
-    GPtrArray *kernels;  /* const struct cltrail_kernel, one of those alike; it only grows */
-    GArray *launches;    /* struct distinct_launch, from the last workload_read */
-    GPtrArray *untraced; /* struct untraced_launches, by kernel name and reason */
-    uint64_t first, end; /* the launch numbers that the last workload_read covered */
+    GPtrArray *kernels;      /* const struct cltrail_kernel, one of those alike; it only grows */
+    GArray *launches;        /* struct distinct_launch, from the last workload_read */
+    GPtrArray *untraced;     /* struct untraced_launches, by kernel name and reason */
+    uint64_t first, end;     /* the launch numbers that the last workload_read covered */
+    double launches_cut_out; /* of the run, but not of this trace, which was extracted from it */
     const struct cltrail_device *device; /* of the first launch, or null */
 
     struct cltrail_trace *trace;

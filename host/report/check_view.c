@@ -164,6 +164,9 @@ void check_print(const struct check *check, const char *trace_path, FILE *out)
         fprintf(out, "Not checked, or not to their end: %s of %s.\n",
                 words_count((double)(check->groups - check->groups_checked)).text,
                 words_of((double)check->groups, "work-group", "work-groups").text);
+    if (check->workload->launches_cut_out >= 1)
+        fprintf(out, "Not checked: %s of the run that this trace was extracted from.\n",
+                words_of(check->workload->launches_cut_out, "more launch", "more launches").text);
     print_untraced(out, "Not checked", check->workload);
     for (guint i = 0; i < check->workload->kernels->len; i++) {
         const struct cltrail_kernel *kernel = check->workload->kernels->pdata[i];
@@ -223,6 +226,7 @@ json_t *check_json(const struct check *check, const char *trace_path)
         json_array_append_new(findings, finding_json(check->findings->pdata[i], trace_path));
     json_object_set_new(json, "findings", findings);
     json_put_count(json, "launches", (double)check->launches);
+    json_put_count(json, "launches_cut_out", check->workload->launches_cut_out);
     json_put_count(json, "accesses", (double)check->accesses);
     json_put_count(json, "groups", (double)check->groups);
     json_put_count(json, "groups_checked", (double)check->groups_checked);

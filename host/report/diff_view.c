@@ -162,8 +162,10 @@ void diff_print(const struct comparison *comparison, bool all, FILE *out)
         const struct profile *profile = comparison->profiles[side];
         print_untraced(out, side == OLD ? "Untraced before" : "Untraced after", profile->workload);
         if (profile->kernels->len && profile_coverage(profile) < 1)
-            fprintf(out, "Coverage of the %s trace: %s\n", side_names[side],
-                    words_percent(profile_coverage(profile)).text);
+            fprintf(
+                out,
+                "Coverage of the %s trace: %s; kernels are scaled up to all of their launches\n",
+                side_names[side], words_percent(profile_coverage(profile)).text);
     }
     guint count = 0;
     for (guint i = 0; i < diff->kernels->len; i++) {

@@ -67,14 +67,18 @@ char *report_scope(const struct report *report)
     const struct cltrail_device *device = profile->workload->device;
     if (!profile->kernels->len)
         return g_strdup("No launch has events to analyse.");
-    double launches = 0, accesses = 0;
+    double launches = 0, recorded = 0, accesses = 0;
     for (guint i = 0; i < profile->kernels->len; i++) {
         const struct kernel_profile *kernel = profile->kernels->pdata[i];
         launches += kernel->launches - kernel->untraced_launches;
+        recorded += (double)kernel->traced_launches;
         accesses += kernel_accesses(kernel);
     }
     GString *text = g_string_new(NULL);
-    g_string_append_printf(text, "%s of %s", words_of(launches, "launch", "launches").text,
+    g_string_append(text, words_of(launches, "launch", "launches").text);
+    if (recorded < round(launches))
+        g_string_append_printf(text, " (%s with events)", words_count(recorded).text);
+    g_string_append_printf(text, " of %s",
                            words_of(profile->kernels->len, "kernel", "kernels").text);
     if (device && *device->name)
         g_string_append_printf(text, " on %s", device->name);

@@ -46,7 +46,7 @@ def oclgrind(new_harness):
     return new_harness("oclgrind")
 
 
-@pytest.mark.parametrize("name, kernels", [("out_of_bounds", 12), ("races", 15)])
+@pytest.mark.parametrize("name, kernels", [("out_of_bounds", 12), ("races", 16)])
 def test_planted_errors_are_found_as_oclgrind_finds_them(oclgrind, name, kernels):
     path = KERNELS / f"{name}.cl"
     ours = found(oclgrind.record_kernel(path).json("check", status=1)["findings"])

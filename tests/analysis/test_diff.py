@@ -53,3 +53,11 @@ def test_an_improvement_or_no_change_passes(diff):
 
 def test_a_kernel_that_lost_its_events_fails_a_threshold(diff):
     assert "pick has no events" in diff("--threshold", "5", "before", "filtered", status=1).stdout
+
+
+def test_launches_without_events_hide_no_regression(new_harness):
+    harness = new_harness("oclgrind")
+    before = harness.record_kernel(BEFORE, rounds=4)
+    after = harness.record_kernel(AFTER, "--sample", "launches=0-1", rounds=4)
+    text = harness.cltrail("diff", "--threshold", 5, before.path, after.path, status=1).stdout
+    assert "sectors of pick went from 1,024 to 1,536" in text

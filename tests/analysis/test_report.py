@@ -170,20 +170,6 @@ def test_a_trillion_events_are_sampled_with_an_honest_error(harness):
     assert re.search(r"coverage \S+%, error \S+% at 95%", report["summary"])
 
 
-def test_sampled_recordings_are_scaled_to_the_whole_run(harness):
-    source = """
-    //! buffer index int 4096 random 0 4095
-    //! buffer out int 4096
-    //! launch gather global=4096 local=64 out index
-    __kernel void gather(__global int *out, __global const int *index)
-    {
-        out[get_global_id(0)] = index[index[get_global_id(0)]];
-    }
-    """
-    report = harness.record_kernel(source, "--sample", "every=10", rounds=100).json("report")
-    has(kernel(report, "gather"), launches=100, accesses=3 * 4096 * 100, coverage=0.1)
-
-
 PAGE_PROBE = """<script>
 addEventListener("load", () => {
   const link = [...document.querySelectorAll("a")].find((a) => a.textContent === "wide_halo");

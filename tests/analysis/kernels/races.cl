@@ -14,6 +14,7 @@
 //! launch atomic_and_plain global=64 local=32 b a
 //! launch aliased_arguments global=64 local=32 a a
 //! launch byte_within_word global=32 local=32 b
+//! launch flag_cleared_too_late global=32 local=32 b a
 //! launch barrier_under_if global=64 local=32 b
 //! launch barrier_after_return global=64 local=32 b int:50
 //! launch barrier_in_uneven_loop global=32 local=32 b keys
@@ -111,6 +112,13 @@ __kernel void byte_within_word(__global int *words)
     int i = get_global_id(0);
     words[i] = 0;                                  // race
     ((__global char *)words)[4 * (i ^ 1) + 1] = 7; // race
+}
+
+__kernel void flag_cleared_too_late(__global int *flag, __global const int *in)
+{
+    if (get_global_id(0) == 0)
+        *flag = in[0]; // race
+    *flag = 1;         // race
 }
 
 __kernel void barrier_under_if(__global int *out)
