@@ -167,6 +167,7 @@ void kernel_profile_add(struct kernel_profile *profile, struct launch_profile *l
     double factor = launch->sample->factor, weight = distinct->weight * factor;
     double groups = (double)launch->launch->groups, scale = group_scale(launch);
     struct draw draw = {
+        .launch = distinct->number,
         .weight = weight,
         .weight_squares =
             pow(distinct->weight, 2) * factor * (factor - 1) + distinct->weight_squares * factor,
@@ -178,7 +179,7 @@ void kernel_profile_add(struct kernel_profile *profile, struct launch_profile *l
     for (guint i = 0; i < tallies->all->len; i++)
         close_tally(tallies->all->pdata[i], &draw);
     close_tally(&tallies->total, &draw);
-    draws_add(&profile->draws, &draw);
+    draws_add(&profile->draws, &draw, tallies->total.cost * scale);
     profile->analysed_items += tallies->groups * distinct->group_items * distinct->copies;
     profile->estimated |= draw.weight_squares > 0 || tallies->groups < groups || factor != 1;
     profile->cut_short |= launch->cut_short;
@@ -202,6 +203,7 @@ void kernel_profile_add(struct kernel_profile *profile, struct launch_profile *l
 void kernel_profile_finish(struct kernel_profile *profile)
 {
     struct tally *total = &profile->tallies->total;
+    draws_finish(&profile->draws);
     tallies_sort(profile->tallies);
     for (guint i = 0; i < profile->tallies->all->len; i++) {
         const struct tally *tally = profile->tallies->all->pdata[i];

@@ -114,10 +114,16 @@ static void hand_in(struct simulator *simulator, const struct distinct_launch *d
         add_tally(&total, tally, 1);
     }
     double items = (double)distinct->groups * distinct->group_items;
-    struct draw draw = {distinct->weight, distinct->weight_squares, distinct->copies, 1, 1, items};
+    struct draw draw = {distinct->number,
+                        distinct->weight,
+                        distinct->weight_squares,
+                        distinct->copies,
+                        1,
+                        1,
+                        items};
     kernel->items += distinct->weight * items;
     kernel->in_part |= groups < (double)distinct->groups;
-    draws_add(&kernel->draws, &draw);
+    draws_add(&kernel->draws, &draw, total.misses[0]);
     for (int level = 0; level < MAX_CACHE_LEVELS; level++) {
         struct spread spread = {0};
         spread_close(&spread, &draw, total.misses[level]);
@@ -188,6 +194,7 @@ static void finish_kernel(struct kernel_locality *kernel, GHashTable *table)
         add_tally(&kernel->total, tally, 1);
     }
     g_ptr_array_sort(kernel->sites, compare_tallies);
+    draws_finish(&kernel->draws);
 }
 
 struct locality *locality_simulate(struct cltrail_trace *trace, const struct scope *scope,

@@ -256,7 +256,8 @@ static void analyse_launches(struct pool *pool)
                              (double)cltrail_launch_count(workload->trace);
     pool->samples = sample_workload(workload, pool->profile->budget * share);
     pool->next_sample = 0;
-    workload->groups_to_do = workload->groups_done = 0;
+    workload->groups_to_do = 0;
+    workload->groups_done = 0;
     for (guint i = 0; i < pool->samples->len; i++) {
         const struct sample *sample = &g_array_index(pool->samples, struct sample, i);
         workload->groups_to_do +=

@@ -1,12 +1,70 @@
 #include "host/analysis/spread.h"
 
 #include <math.h>
+#include <stdbool.h>
 
-void draws_add(struct draws *draws, const struct draw *draw)
+/* Launches are compared at distances up to LONGEST_LAG, since a run may repeat a few in turn. */
+enum { LONGEST_LAG = 12, POINTS_PER_LAG = 6 };
+
+struct point {
+    uint64_t launch;
+    double weight, items, rate; /* the weight is that in the variance; the rate, for a work-item */
+};
+
+void draws_add(struct draws *draws, const struct draw *draw, double figure)
 {
+    if (draw->weight_squares > 0) {
+        if (!draws->series)
+            draws->series = g_array_new(false, false, sizeof(struct point));
+        struct point point = {draw->launch, draw->weight_squares * draw->items * draw->items,
+                              draw->weight * draw->items, figure / draw->items};
+        g_array_append_val(draws->series, point);
+    }
     draws->launches += draw->weight_squares > 0 ? draw->copies : 0;
     draws->spare_groups += draw->groups_taken < draw->groups ? draw->groups_taken - 1 : 0;
     draws->item_squares += draw->weight_squares * draw->items * draw->items;
+}
+
+static int compare_points(const void *left, const void *right)
+{
+    const struct point *a = left, *b = right;
+    return (a->launch > b->launch) - (a->launch < b->launch);
+}
+
+/* The variance as judged from each launch's nearer neighbour, which a jump does not disturb. For
+ * independent normal figures, the smaller of two squared differences averages 0.9 variances. */
+static double local_variance(const struct point *points, size_t count, size_t lag)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        double before = i >= lag ? pow(points[i].rate - points[i - lag].rate, 2) : NAN;
+        double after = i + lag < count ? pow(points[i].rate - points[i + lag].rate, 2) : NAN;
+        sum += points[i].weight * fmin(before, after) / (isnan(before + after) ? 2 : 0.9);
+    }
+    return sum;
+}
+
+/* Samples are spread evenly over a run, so its drift and its phases cause little error. */
+void draws_finish(struct draws *draws)
+{
+    draws->roughness = 1;
+    if (!draws->series)
+        return;
+    g_array_sort(draws->series, compare_points);
+    const struct point *points = (const struct point *)draws->series->data;
+    size_t count = draws->series->len;
+    double items = 0, total = 0, variance = 0;
+    for (size_t i = 0; i < count; i++) {
+        items += points[i].items;
+        total += points[i].items * points[i].rate;
+    }
+    for (size_t i = 0; i < count; i++)
+        variance += points[i].weight * pow(points[i].rate - total / items, 2);
+    /* The least of several noisy estimates is too small, so only a clear gain counts. */
+    for (size_t lag = 1; lag <= MIN(count / POINTS_PER_LAG, LONGEST_LAG) && variance > 0; lag++)
+        draws->roughness =
+            fmin(draws->roughness, 2 * local_variance(points, count, lag) / variance);
+    g_clear_pointer(&draws->series, g_array_unref);
 }
 
 void spread_close(struct spread *spread, const struct draw *draw, double sum)
@@ -47,7 +105,8 @@ double spread_error(const struct spread *spread, const struct draws *draws, doub
         double per_item = total / items;
         double residuals = spread->squares - 2 * per_item * spread->products +
                            per_item * per_item * draws->item_squares;
-        squared += fmax(residuals, 0) * launches / (launches - 1) * pow(student_t(launches - 1), 2);
+        squared += draws->roughness * fmax(residuals, 0) * launches / (launches - 1) *
+                   pow(student_t(launches - 1), 2);
     }
     /* Sums of squares of equal figures cancel only to within rounding. */
     const double rounding = 1e-6;

@@ -2,6 +2,7 @@
 #ifndef CLTRAIL_ANALYSIS_SPREAD_H
 #define CLTRAIL_ANALYSIS_SPREAD_H
 
+#include <glib.h>
 #include <stdint.h>
 
 /* What was analysed of one kernel. Both start zeroed. */
@@ -9,6 +10,9 @@ struct draws {
     double launches;     /* that stand for others */
     double spare_groups; /* in launches analysed in part, those after the first */
     double item_squares;
+    GArray *series; /* until draws_finish */
+    double
+        roughness; /* the share of the variance between launches that neighbours do not explain */
 };
 
 /* Of one figure of that kernel. */
@@ -19,12 +23,15 @@ struct spread {
 
 /* How one distinct launch was sampled. */
 struct draw {
+    uint64_t launch;
     double weight;         /* launches of the run that it counts for */
     double weight_squares; /* the sum of w(w - 1) over its copies */
     double copies, groups, groups_taken, items;
 };
 
-void draws_add(struct draws *draws, const struct draw *draw);
+/* `figure` is the launch's chief one, from which the roughness of all is judged. */
+void draws_add(struct draws *draws, const struct draw *draw, double figure);
+void draws_finish(struct draws *draws);
 
 /* Turns a launch's spread, which holds the squares of its groups' figures, into its share of the
  * kernel's. `sum` is of those figures. */

@@ -196,7 +196,8 @@ static void *sweep_launches(void *context)
 
 void workload_each(struct workload *workload, uint32_t threads, launch_work *work, void *context)
 {
-    workload->groups_to_do = workload->groups_done = 0;
+    workload->groups_to_do = 0;
+    workload->groups_done = 0;
     for (guint i = 0; i < workload->launches->len; i++)
         workload->groups_to_do +=
             MIN(workload_launch(workload, i)->groups, workload->scope->group_limit);

@@ -35,10 +35,9 @@ def found(findings):
 def oclgrind_finds(harness, path):
     log = harness.run("oclgrind", "--data-races", "--max-errors", "100000", "--build-options",
                       "-cl-opt-disable", *harness.kernel(path)).stderr
-    return {(re.search(r"Kernel: (\w+)", report)[1], kind, int(line))
+    return {(re.search(r"Kernel: +(\w+)", report)[1], kind, int(line))
             for report in re.split(r"\n(?=\S)", log) for pattern, kind in OCLGRIND_KINDS.items()
-            if re.match(pattern, report) and "Kernel:" in report
-            for line in re.findall(r"At line (\d+)", report)}
+            if re.match(pattern, report) for line in re.findall(r"At line (\d+)", report)}
 
 
 @pytest.fixture
