@@ -207,7 +207,7 @@ void workload_each(struct workload *workload, uint32_t threads, launch_work *wor
 
 void workload_advance(struct workload *workload, const char *activity, uint64_t groups)
 {
-    uint64_t done = workload->groups_done += groups;
+    uint64_t done = atomic_fetch_add(&workload->groups_done, groups) + groups;
     if (workload->scope->progress)
         workload->scope->progress(activity, MIN(done, workload->groups_to_do),
                                   workload->groups_to_do);
