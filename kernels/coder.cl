@@ -4,21 +4,35 @@
  * A value that a work-item records at most once has a column to itself. Flags and trip counts are
  * held in registers, and fill the first columns at the end. All else goes to the stream. */
 
+#define CT_FLAG_COLUMNS (CT_HELD_COLUMNS - CT_COUNTERS)
+
+/* This must end up in registers. So it is never indexed by a loop, which PoCL does not unroll. */
 typedef struct {
     ct_piece piece;
     __global uint *work;
+    __global uint *own; /* the work-item's word in the first column */
     uint frame, lane;
-    uint flags[CT_HELD_COLUMNS - CT_COUNTERS + 1];
-    ulong counters[CT_COUNTERS + 1];
+    uint flags[4];
+    ulong counters[4];
     uint checksum;
-    uint at, end;    /* the stream's next word, and the link that ends its chunk */
-    uint capacity;   /* stream words in all chunks so far, or CT_STREAM_LOST */
-    uint bits, fill; /* the word being filled, and how many bits it has */
+    uint at, end;  /* the stream's next word, and the link that ends its chunk */
+    uint capacity; /* stream words in all chunks so far, or CT_STREAM_LOST */
+    ulong bits;    /* not yet written */
+    uint fill;     /* how many those are */
     uint history[CT_HISTORY];
 } ct_state;
 
-#define CT_PICK(array, d, otherwise)                                                               \
-    ((d) == 0 ? (array)[0] : (d) == 1 ? (array)[1] : (d) == 2 ? (array)[2] : (otherwise))
+#define CT_FOUR(step, first) step(first), step((first) + 1), step((first) + 2), step((first) + 3)
+#define CT_SIXTEEN(step, first)                                                                    \
+    CT_FOUR(step, first), CT_FOUR(step, (first) + 4), CT_FOUR(step, (first) + 8),                  \
+        CT_FOUR(step, (first) + 12)
+
+CT_FUNCTION ulong ct_pick(uint d, ulong x, ulong y, ulong z, ulong otherwise)
+{
+    return d == 0 ? x : d == 1 ? y : d == 2 ? z : otherwise;
+}
+
+#define CT_PICK(array, d, otherwise) ct_pick(d, (array)[0], (array)[1], (array)[2], otherwise)
 
 CT_FUNCTION size_t ct_get_global_id(uint d, ct_state *s)
 {
@@ -55,8 +69,7 @@ CT_FUNCTION size_t ct_get_global_linear_id(ct_state *s)
 
 CT_FUNCTION void ct_column(ct_state *s, uint column, uint value)
 {
-    size_t start = s->frame + CT_FRAME_BASES + 2 * CT_BASES + column * s->piece.items;
-    s->work[start + s->lane] = value;
+    s->own[(size_t)column * ct_whole_rows(s->piece.items)] = value;
 }
 
 /* The first work-item to arrive decides for its group, so that no barrier is needed. */
@@ -77,17 +90,15 @@ CT_FUNCTION bool ct_begin(ct_state *s, __global uint *work, ct_piece piece)
     uint width = (uint)get_local_size(0), height = (uint)get_local_size(1);
     size_t group = get_group_id(0) +
                    get_num_groups(0) * (get_group_id(1) + get_num_groups(1) * get_group_id(2));
+    size_t lane = get_local_id(0) + width * (get_local_id(1) + height * get_local_id(2));
     s->piece = piece;
     s->work = work;
     s->frame = CT_CONTROL_WORDS + (uint)group * piece.frame_words;
-    s->lane = (uint)(get_local_id(0) + width * (get_local_id(1) + height * get_local_id(2)));
-    for (uint i = 0; i < CT_HELD_COLUMNS - CT_COUNTERS + 1; i++)
-        s->flags[i] = 0;
-    for (uint i = 0; i < CT_COUNTERS + 1; i++)
-        s->counters[i] = 0;
-    for (uint i = 0; i < CT_HISTORY; i++)
-        s->history[i] = 0;
-    s->checksum = s->bits = s->fill = 0;
+    s->lane = (uint)lane;
+    s->own = work + s->frame + ct_header_words(CT_BASES) + lane;
+#define CT_CLEAR(i) (s->flags[i] = s->history[i] = 0, s->counters[i] = 0)
+    CT_FOUR(CT_CLEAR, 0);
+    s->bits = s->checksum = s->fill = 0;
 #if CT_HAS_STREAM
     if ((piece.admit_words != CT_ADMIT_ALL || piece.pass != piece.first_pass) &&
         !ct_admitted(work, s->frame, piece.pass, piece.admit_words))
@@ -96,31 +107,13 @@ CT_FUNCTION bool ct_begin(ct_state *s, __global uint *work, ct_piece piece)
     s->capacity = piece.slot_words - 1;
     s->end = s->at + s->capacity;
 #endif
-    if (s->lane == 0) {
-        work[s->frame + CT_FRAME_STATE] = 2 * piece.pass;
-        work[s->frame + CT_FRAME_ITEMS] = width * height * (uint)get_local_size(2);
-    }
-    for (uint column = CT_HELD_COLUMNS; column < CT_PROBE_COLUMNS; column++)
-        ct_column(s, column, 0);
+    /* Leaving this to one work-item would keep a CPU from running them as vectors. */
+    work[s->frame + CT_FRAME_STATE] = 2 * piece.pass;
+    work[s->frame + CT_FRAME_ITEMS] = width * height * (uint)get_local_size(2);
+#define CT_BLANK(i)                                                                                \
+    ((i) >= CT_HELD_COLUMNS && (i) < CT_PROBE_COLUMNS ? ct_column(s, i, 0) : (void)0)
+    CT_SIXTEEN(CT_BLANK, 0), CT_SIXTEEN(CT_BLANK, 16);
     return true;
-}
-
-CT_FUNCTION void ct_end(ct_state *s)
-{
-    for (uint i = 0; i < CT_HELD_COLUMNS - CT_COUNTERS; i++)
-        ct_column(s, i, s->flags[i]);
-    for (uint i = 0; i < CT_COUNTERS; i++)
-        ct_column(s, CT_HELD_COLUMNS - CT_COUNTERS + i,
-                  (uint)min(s->counters[i], (ulong)CT_COUNT_LOST));
-#if CT_HAS_STREAM
-    ct_column(s, CT_PROBE_COLUMNS + CT_STREAM_WORDS,
-              s->capacity == CT_STREAM_LOST ? CT_STREAM_LOST : s->capacity - (s->end - s->at));
-    ct_column(s, CT_PROBE_COLUMNS + CT_STREAM_REST, s->bits | 1u << s->fill);
-#endif
-#ifdef CT_CHECKED
-    ct_column(s, CT_PROBE_COLUMNS + CT_HAS_STREAM * CT_STREAM_COLUMNS,
-              s->checksum * ct_lane_weight(s->lane));
-#endif
 }
 
 /* Every work-item writes the same words, since any of them may have returned by now. */
@@ -160,18 +153,16 @@ CT_FUNCTION void ct_count(ct_state *s, uint counter, uint goes_on)
  * wrapping around. */
 CT_FUNCTION uint ct_claim(volatile __global uint *work, uint pool, uint pool_words, uint words)
 {
-    uint room = pool_words - CT_CHUNK_MAX_WORDS;
+    uint room = pool_words - CT_CHUNK_MAX_WORDS - CT_ROW; /* ct_pack reads whole rows */
     if (work[CT_POOL_USED] > room)
         return 0;
     uint used = atomic_add(work + CT_POOL_USED, words);
     return used + words > room ? 0 : pool + CT_CHUNK_MAX_WORDS + used;
 }
 
-/* Appends the low `count` bits of value, from 1 to 32, whose other bits are zero. */
-CT_FUNCTION void ct_bits(ct_state *s, uint count, uint value)
+/* Writes out a word of the stream, if one is full. */
+CT_FUNCTION void ct_make_room(ct_state *s)
 {
-    s->bits |= value << s->fill;
-    s->fill += count;
     if (s->fill < 32)
         return;
     if (s->at == s->end) {
@@ -183,9 +174,23 @@ CT_FUNCTION void ct_bits(ct_state *s, uint count, uint value)
         s->at = chunk ? chunk : s->piece.pool_start;
         s->end = s->at + words - 1;
     }
-    s->work[s->at++] = s->bits;
+    s->work[s->at++] = (uint)s->bits;
+    s->bits >>= 32;
     s->fill -= 32;
-    s->bits = value >> 1 >> (count - s->fill - 1);
+}
+
+/* Appends the low `count` bits of value, from 1 to 32, whose other bits are zero. It follows
+ * ct_make_room. */
+CT_FUNCTION void ct_put(ct_state *s, uint count, uint value)
+{
+    s->bits |= (ulong)value << s->fill;
+    s->fill += count;
+}
+
+CT_FUNCTION void ct_bits(ct_state *s, uint count, uint value)
+{
+    ct_make_room(s);
+    ct_put(s, count, value);
 }
 
 CT_FUNCTION void ct_delta(ct_state *s, uint slot, uint value)
@@ -205,6 +210,31 @@ CT_FUNCTION void ct_delta(ct_state *s, uint slot, uint value)
         count += CT_LENGTH_BITS;
     }
     ct_bits(s, count, rest);
+}
+
+CT_FUNCTION void ct_release(ct_state *s, int i)
+{
+    if (i < CT_FLAG_COLUMNS)
+        ct_column(s, i, s->flags[i]);
+    if (i < CT_COUNTERS)
+        ct_column(s, CT_FLAG_COLUMNS + i,
+                  s->counters[i] < CT_COUNT_LOST ? (uint)s->counters[i] : CT_COUNT_LOST);
+}
+
+CT_FUNCTION void ct_end(ct_state *s)
+{
+#define CT_RELEASE(i) ct_release(s, i)
+    CT_FOUR(CT_RELEASE, 0);
+#if CT_HAS_STREAM
+    ct_make_room(s);
+    ct_column(s, CT_PROBE_COLUMNS + CT_STREAM_WORDS,
+              s->capacity == CT_STREAM_LOST ? CT_STREAM_LOST : s->capacity - (s->end - s->at));
+    ct_column(s, CT_PROBE_COLUMNS + CT_STREAM_REST, ((uint)s->bits | 1u << s->fill) - 1);
+#endif
+#ifdef CT_CHECKED
+    ct_column(s, CT_PROBE_COLUMNS + CT_HAS_STREAM * CT_STREAM_COLUMNS,
+              s->checksum * ct_lane_weight(s->lane));
+#endif
 }
 
 #ifdef CT_NVIDIA

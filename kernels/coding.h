@@ -3,10 +3,13 @@
 #ifndef CT_CODING_H
 #define CT_CODING_H
 
-/* A packed column starts with a word of these flags and its width, then its base. */
+/* A packed column starts with a word of these flags and its width, then its base. Its fields are
+ * dealt to the words of a row in turn, and fill each word from its lowest bit. */
 #define CT_COLUMN_WIDTH_MASK 0x3fu
-#define CT_COLUMN_DELTA 0x40u  /* the first value follows; the fields are differences */
-#define CT_COLUMN_SPARSE 0x80u /* a bitmap follows; only the values that are not 0 have fields */
+#define CT_COLUMN_DELTA 0x40u /* the value before the first follows; fields are differences */
+#define CT_COLUMN_SPARSE                                                                           \
+    0x80u /* fields of one bit follow; then others for the values that are not 0 */
+#define ct_field_words(rows, width) (((rows) * (width) + 31) / 32 * CT_ROW)
 
 /* A stream holds an integer as its difference from an earlier one, zigzagged: the bit length in
  * CT_LENGTH_BITS, then the bits below the leading 1. CT_LENGTH_FULL is followed by all 32. */

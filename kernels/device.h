@@ -2,7 +2,7 @@
 #define CT_DEVICE
 
 #if __OPENCL_C_VERSION__ >= 120
-#define CT_FUNCTION static inline
+#define CT_FUNCTION static inline __attribute__((always_inline))
 #else
 #define CT_FUNCTION /* OpenCL C 1.1 has no static */
 #endif

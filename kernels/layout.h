@@ -6,10 +6,11 @@
  * piece, x fastest. The work buffer of a piece is
  *
  *     control | one frame per group | pool
- *     frame:  header | columns, each of `items` words | `items` slots of `slot_words` words
+ *     frame:  header | columns | `items` slots of `slot_words` words
  *
- * A column holds one word per work-item. A work-item's stream starts in its slot and goes on in
- * chunks claimed from the pool; the last word of a slot or chunk links to the next chunk. */
+ * A column holds one word per work-item, in whole rows. A work-item's stream starts in its slot and
+ * goes on in chunks claimed from the pool; the last word of a slot or chunk links to the next
+ * chunk. */
 #ifndef CT_LAYOUT_H
 #define CT_LAYOUT_H
 
@@ -33,7 +34,7 @@ typedef struct {
     ct_u32 frame_words;    /* see ct_frame_words */
     ct_u32 slot_words;     /* at least 2 for a kernel with a stream, otherwise 0 */
     ct_u32 pool_start;     /* the end of the last frame */
-    ct_u32 pool_words;     /* at least CT_CHUNK_MAX_WORDS for a kernel with a stream */
+    ct_u32 pool_words;     /* at least 2 * CT_CHUNK_MAX_WORDS for a kernel with a stream */
     ct_u32 admit_words;    /* a group defers itself if more of the pool is used; or CT_ADMIT_ALL */
     ct_u32 pass;           /* from 1 to CT_PASS_MAX, and different from all earlier passes */
     ct_u32 first_pass;     /* of this piece: a group that ran in a pass since then is done */
@@ -55,6 +56,11 @@ typedef struct {
 #define CT_FRAME_ITEMS 1 /* fewer than `items` at the edge of an uneven launch */
 #define CT_FRAME_BASES 2 /* two words for the address of each object that has a base */
 
+/* ct_pack works on a row of words at once. */
+#define CT_ROW 8u
+#define ct_whole_rows(words) (((words) + CT_ROW - 1) / CT_ROW * CT_ROW)
+
+#define CT_MAX_PROBE_COLUMNS 32
 #define CT_CHUNK_MIN_WORDS 32u
 #define CT_CHUNK_MAX_WORDS 1024u /* the pool's first chunk takes the writes that found no room */
 
@@ -68,15 +74,16 @@ typedef struct {
 } ct_shape;
 
 #define CT_STREAM_WORDS 0 /* whole words in the stream, or CT_STREAM_LOST */
-#define CT_STREAM_REST 1  /* the bits after them, below a leading 1 */
+#define CT_STREAM_REST 1  /* the bits after them, below a leading 1; and that less 1 */
 #define CT_STREAM_COLUMNS 2
 #define CT_STREAM_LOST 0xffffffffu
 
-#define ct_header_words(shape) (CT_FRAME_BASES + 2 * (shape).bases)
+#define ct_header_words(bases) ct_whole_rows(CT_FRAME_BASES + 2 * (bases))
 #define ct_columns(shape)                                                                          \
     ((shape).probe_columns + (shape).has_stream * CT_STREAM_COLUMNS + (shape).checked)
 #define ct_frame_words(shape, items, slot_words)                                                   \
-    (ct_header_words(shape) + ((ct_u64)ct_columns(shape) + (slot_words)) * (items))
+    (ct_header_words((shape).bases) + (ct_u64)ct_columns(shape) * ct_whole_rows(items) +           \
+     ct_whole_rows((ct_u64)(slot_words) * (items)))
 
 /* kernels/pack.cl has two kernels, each enqueued in one dimension with at least one work-item per
  * group of the piece, and any local size:
@@ -106,9 +113,8 @@ typedef struct {
 #define CT_ENTRY_DONE 1    /* it ran in an earlier pass, or keep_every left it out */
 #define CT_ENTRY_LOST 2    /* it ran, but the pool or `packed` was full */
 
-#define CT_COLUMN_HEAD_WORDS 3
+#define CT_COLUMN_HEAD_WORDS 2
 #define ct_record_bound(shape, items, slot_words)                                                  \
-    (ct_frame_words(shape, items, slot_words) + CT_COLUMN_HEAD_WORDS * ct_columns(shape) +         \
-     ((items) + 31) / 32)
+    (ct_frame_words(shape, items, slot_words) + CT_COLUMN_HEAD_WORDS * ct_columns(shape))
 
 #endif

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 enum { RECENT_KEYS = 1 << 17, RECENT_PROBES = 8, SPARE_CODECS = 4 };
+enum { RELEASE_STEP = 4 << 20, RELEASE_WINDOW = 64 << 20 };
 
 struct block_writer {
     pthread_mutex_t lock;
@@ -101,6 +102,18 @@ static void fail_locked(struct block_writer *writer, int error)
     write_header(writer);
 }
 
+/* A large trace would fill the page cache, at the app's expense. This starts to write out the
+ * latest pages, and frees the earlier ones, which the next blocks then reuse while they are warm.
+ */
+static void release_pages(const struct block_writer *writer, uint64_t end)
+{
+    if (end / RELEASE_STEP == writer->size / RELEASE_STEP)
+        return;
+    end -= end % RELEASE_STEP;
+    uint64_t start = end > RELEASE_WINDOW ? end - RELEASE_WINDOW : 0;
+    posix_fadvise(writer->descriptor, (off_t)start, (off_t)(end - start), POSIX_FADV_DONTNEED);
+}
+
 static bool append(struct block_writer *writer, struct block *block, const void *packed)
 {
     if (writer->error)
@@ -117,6 +130,7 @@ static bool append(struct block_writer *writer, struct block *block, const void 
         fail_locked(writer, error);
         return false;
     }
+    release_pages(writer, end);
     block->offset = offset;
     writer->size = end;
     return true;

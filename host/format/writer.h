@@ -78,7 +78,8 @@ struct trace_outcome {
     double weight; /* launches of the whole run that it counts for; 0 means 1 */
 };
 
-/* Once for every launch, traced or not. As cheap as trace_write_launch. A refused launch is taken
+/* For every launch, traced or not. A later outcome replaces an earlier one; at most one of them
+ * names a representative. As cheap as trace_write_launch. A refused launch is taken
  * out of the trace if no other has followed it, and its number is given out again. */
 void trace_write_outcome(struct trace_writer *writer, uint64_t launch,
                          const struct trace_outcome *outcome);

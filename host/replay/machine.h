@@ -39,7 +39,7 @@ struct lane_stream {
     const uint32_t *at, *end;
     uint64_t bits;
     uint32_t fill;
-    uint32_t rest; /* as CT_STREAM_REST; 1 once it has been taken */
+    uint32_t rest; /* the last bits, below a leading 1; just 1 once it has been taken */
     uint32_t history[CT_HISTORY];
 };
 

@@ -16,31 +16,52 @@ static const uint32_t *take_words(struct cursor *cursor, size_t count)
     return cursor->at - count;
 }
 
-static void read_column(struct cursor *cursor, uint32_t *values, uint32_t count)
+LANE_LOOPS static void unpack(uint32_t *restrict values, const uint32_t *words, size_t rows,
+                              uint32_t width, uint32_t base)
 {
-    const uint32_t *head = take_words(cursor, 2);
+    uint32_t mask = (uint32_t)((UINT64_C(1) << width) - 1);
+    for (size_t row = 0; row < rows; row++, values += CT_ROW) {
+        const uint32_t *low = words + row * width / 32 * CT_ROW;
+        uint32_t shift = row * width % 32;
+        const uint32_t *high = shift + width > 32 ? low + CT_ROW : low;
+        for (size_t i = 0; i < CT_ROW; i++)
+            values[i] = ((low[i] >> shift | high[i] << 1 << (31 - shift)) & mask) + base;
+    }
+}
+
+static void read_fields(struct cursor *cursor, uint32_t *values, size_t count, uint32_t width,
+                        uint32_t base)
+{
+    static const uint32_t zeros[CT_ROW];
+    const uint32_t *words = take_words(cursor, ct_field_words(count / CT_ROW, width));
+    unpack(values, width ? words : zeros, count / CT_ROW, width, base);
+}
+
+/* `count` is in whole rows. */
+static void read_column(struct cursor *cursor, uint32_t *values, size_t count)
+{
+    const uint32_t *head = take_words(cursor, CT_COLUMN_HEAD_WORDS);
     uint32_t width = head[0] & CT_COLUMN_WIDTH_MASK, base = head[1];
     bool delta = head[0] & CT_COLUMN_DELTA, sparse = head[0] & CT_COLUMN_SPARSE;
     if (width > 32 || (delta && sparse))
         replay_stop(cursor->replay, CLTRAIL_REPLAY_DAMAGED);
-    if (delta)
-        values[0] = *take_words(cursor, 1);
-    const uint32_t *map = take_words(cursor, sparse ? (count + 31) / 32 : 0);
-    uint64_t bits = 0, mask = (UINT64_C(1) << width) - 1;
-    uint32_t fill = 0;
-    for (uint32_t i = delta; i < count; i++) {
-        if (sparse && !(map[i / 32] >> i % 32 & 1)) {
-            values[i] = 0;
-            continue;
+    if (sparse) {
+        uint32_t *others = cursor->replay->scratch_tags, present = 0;
+        read_fields(cursor, values, count, 1, 0);
+        for (size_t i = 0; i < count; i++)
+            present += values[i];
+        read_fields(cursor, others, ct_whole_rows(present), width, base);
+        for (size_t i = 0; i < count; i++) {
+            uint32_t is_present = values[i];
+            values[i] = *others & (0 - is_present);
+            others += is_present;
         }
-        if (fill < width) {
-            bits |= (uint64_t)*take_words(cursor, 1) << fill;
-            fill += 32;
-        }
-        values[i] = (uint32_t)(bits & mask) + base + (delta ? values[i - 1] : 0);
-        bits >>= width;
-        fill -= width;
+        return;
     }
+    uint32_t sum = delta ? *take_words(cursor, 1) : 0;
+    read_fields(cursor, values, count, width, base);
+    for (size_t i = 0; delta && i < count; i++)
+        values[i] = sum += values[i];
 }
 
 static void open_streams(struct cursor *cursor, const uint32_t *lengths, const uint32_t *rests)
@@ -51,11 +72,11 @@ static void open_streams(struct cursor *cursor, const uint32_t *lengths, const u
     for (uint32_t lane = 0; lane < replay->items; lane++) {
         uint32_t words = lengths[lane] / 2;
         bool repeats = lengths[lane] % 2;
-        if (rests[lane] == 0 || (repeats && (lane == 0 || lengths[lane - 1] / 2 != words)))
+        if (rests[lane] == UINT32_MAX || (repeats && (lane == 0 || lengths[lane - 1] / 2 != words)))
             replay_stop(replay, CLTRAIL_REPLAY_DAMAGED);
         start = repeats ? start : take_words(cursor, words);
         replay->streams[lane] =
-            (struct lane_stream){.at = start, .end = start + words, .rest = rests[lane]};
+            (struct lane_stream){.at = start, .end = start + words, .rest = rests[lane] + 1};
     }
 }
 
@@ -70,9 +91,9 @@ void record_open(struct replay *replay, const uint32_t *record, size_t words)
 
     size_t items = replay->items;
     size_t columns = program->probe_columns + program->has_stream * CT_STREAM_COLUMNS;
-    replay->columns = arena_take(replay, columns * items * sizeof *replay->columns);
+    replay->columns = arena_take(replay, (columns * items + CT_ROW) * sizeof *replay->columns);
     for (size_t column = 0; column < columns; column++)
-        read_column(&cursor, replay->columns + column * items, replay->items);
+        read_column(&cursor, replay->columns + column * items, ct_whole_rows(items));
     if (program->has_stream) {
         const uint32_t *own = replay->columns + program->probe_columns * items;
         open_streams(&cursor, own + CT_STREAM_WORDS * items, own + CT_STREAM_REST * items);

@@ -75,7 +75,7 @@ static void make_lanes(struct replay *replay, uint32_t lane)
         replay->local_id[d] = arena_take(replay, items * sizeof(uint16_t));
     replay->active = arena_take(replay, items * sizeof(uint16_t));
     replay->scratch_lanes = arena_take(replay, items * sizeof(uint16_t));
-    replay->scratch_tags = arena_take(replay, items * sizeof(uint32_t));
+    replay->scratch_tags = arena_take(replay, (items + CT_ROW) * sizeof(uint32_t));
     replay->scratch = arena_take(replay, items * sizeof(int64_t));
     size_t most_waiting = items < program->kernel.block_count ? items : program->kernel.block_count;
     replay->waiting = take_zeroed(replay, most_waiting * sizeof *replay->waiting);
@@ -261,6 +261,21 @@ static uint32_t branch(struct replay *replay, const struct ir_instruction *in)
     return targets[lower];
 }
 
+static void note_block(struct replay *replay, uint32_t block)
+{
+    const struct cltrail_visitor *visitor = replay->visitor;
+    if (visitor->block_counts)
+        visitor->block_counts[block] += replay->count;
+    if (!visitor->arithmetic || !replay->program->kernel.blocks[block].float_operations)
+        return;
+    struct cltrail_batch batch = {.site = block,
+                                  .object = CLTRAIL_NO_OBJECT,
+                                  .count = replay->count,
+                                  .lanes = replay->active};
+    if (!visitor->arithmetic(visitor->context, &batch))
+        replay_stop(replay, CLTRAIL_REPLAY_STOPPED);
+}
+
 static void run(struct replay *replay)
 {
     const struct ir_program *program = replay->program;
@@ -268,8 +283,7 @@ static void run(struct replay *replay)
     for (uint64_t steps = 0, block = 0; steps < limit;) {
         const uint32_t *start = &program->block_starts[block];
         steps += start[1] - start[0];
-        if (replay->visitor->block_counts)
-            replay->visitor->block_counts[block] += replay->count;
+        note_block(replay, (uint32_t)block);
         const struct ir_instruction *end = run_block(replay, &program->instructions[*start]);
         if (end->op == IR_EXIT && !replay->waiting_count)
             return;

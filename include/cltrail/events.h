@@ -158,6 +158,8 @@ struct cltrail_visitor {
     bool (*loop)(void *context, const struct cltrail_batch *batch);
     bool (*undefined)(void *context, const struct cltrail_undefined *undefined);
     uint64_t *block_counts; /* if not null, one per block: executions by work-items are added */
+    /* These work-items start block batch->site, which has float operations. Not an event. */
+    bool (*arithmetic)(void *context, const struct cltrail_batch *batch);
 };
 
 #define CLTRAIL_REPLAY_RESULTS(X)                                                                  \

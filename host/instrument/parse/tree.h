@@ -182,7 +182,7 @@ struct node {
     struct point *points, *truth, *clock;
     struct site_link *sites;
     const char *temporary;
-    bool marked, edited, streams;
+    bool marked, edited, streams, only_truth_streams;
 };
 
 static inline struct node *without_parens(struct node *node)

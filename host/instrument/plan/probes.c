@@ -5,7 +5,7 @@
 /* Past these, values go to the stream, which costs no more registers or memory however many. */
 #define MAX_FLAG_COLUMNS 4
 #define MAX_COUNTERS 4
-#define MAX_VALUE_COLUMNS 24
+#define MAX_VALUE_COLUMNS (CT_MAX_PROBE_COLUMNS - MAX_FLAG_COLUMNS - MAX_COUNTERS)
 #define MAX_RAW_BITS 16 /* a wider value is coded as a difference */
 
 struct layout {

@@ -118,8 +118,8 @@ static size_t append_signature(const struct draft *draft, const struct declarati
     g_string_append_len(out, unit->text + start,
                         (gssize)((function->parameter_count ? close : open + 1) - start));
     g_string_append(out, function->parameter_count ? ", " : "");
-    g_string_append(out,
-                    is_entry ? "__global uint *ct_work_, ct_piece ct_piece_" : "ct_state *" STATE);
+    g_string_append(out, is_entry ? "__global uint *restrict ct_work_, ct_piece ct_piece_"
+                                  : "ct_state *" STATE);
     return close;
 }
 

@@ -47,7 +47,7 @@ static void survey(const struct draft *draft, struct node *node)
         has_active_points(node) || is_active(node->truth) || node->callee || is_redirected(node) ||
         is_mark(node) || node->kind == NODE_RETURN ||
         (node->kind == NODE_DECLARE && node->variable->type->space != CLTRAIL_SPACE_NONE);
-    node->streams = writes_stream(draft, node->truth) || writes_stream(draft, node->clock);
+    node->streams = writes_stream(draft, node->clock);
     for (uint32_t i = 0; node->points && i < node->type->leaf_count; i++)
         node->streams |= writes_stream(draft, &node->points[i]);
     if (node->callee) {
@@ -59,6 +59,8 @@ static void survey(const struct draft *draft, struct node *node)
         node->edited |= node->children[i]->edited;
         node->streams |= node->children[i]->streams;
     }
+    node->only_truth_streams = !node->streams && writes_stream(draft, node->truth);
+    node->streams |= node->only_truth_streams;
 }
 
 static const char *new_temporary(struct splicer *s, const char *type)
@@ -232,8 +234,12 @@ static void splice(struct splicer *s, GString *out, struct node *node)
     }
     const char *truth = is_active(node->truth) ? new_temporary(s, "int") : NULL;
     const char *value = has_active_points(node) ? new_temporary(s, node->type->name) : NULL;
+    /* A branch of ours between a condition and its use would keep the compiler from making that a
+     * select, so room is made before it is evaluated. */
+    bool room_first = truth && node->only_truth_streams;
     if (truth)
-        g_string_append_printf(out, "((%s = (", truth);
+        g_string_append_printf(out, "((%s%s = (", room_first ? "ct_make_room(" STATE "), " : "",
+                               truth);
     if (value)
         g_string_append_printf(out, "((%s = (", value);
     splice_in_order(s, out, node);
@@ -241,8 +247,13 @@ static void splice(struct splicer *s, GString *out, struct node *node)
         g_string_append(out, "), ");
         append_actions(s, out, node->points, node->type->leaf_count, value);
     }
-    if (truth) {
+    if (truth)
         g_string_append(out, ") != 0, ");
+    if (room_first) {
+        g_string_append_printf(out, "ct_put(" STATE ", 1, %s), ", truth);
+        append_check(out, node->truth, truth);
+        g_string_append_printf(out, "%s))", truth);
+    } else if (truth) {
         append_actions(s, out, node->truth, 1, truth);
     }
 }

@@ -4,15 +4,17 @@
 
 #include <string.h>
 
+#define SPACES " \t\r\n\f\v"
+
 struct word {
     const char *raw, *unquoted;
 };
 
 static bool next_word(const char **cursor, struct word *word)
 {
-    const char *at = *cursor + strspn(*cursor, " \t\r\n"), *start = at;
+    const char *at = *cursor + strspn(*cursor, SPACES), *start = at;
     g_autoptr(GString) text = g_string_new(NULL);
-    for (bool quoted = false; *at && (quoted || !g_ascii_isspace(*at)); at++) {
+    for (bool quoted = false; *at && (quoted || !strchr(SPACES, *at)); at++) {
         if (*at == '\\' && (at[1] == '"' || at[1] == ' '))
             g_string_append_c(text, *++at);
         else if (*at == '"')
