@@ -34,9 +34,12 @@ CT_FUNCTION ulong ct_pick(uint d, ulong x, ulong y, ulong z, ulong otherwise)
 
 #define CT_PICK(array, d, otherwise) ct_pick(d, (array)[0], (array)[1], (array)[2], otherwise)
 
+/* PoCL 3 may fail to link these built-ins if their dimension is not a constant. */
+#define CT_ASK(builtin, d) ct_pick(d, builtin(0), builtin(1), builtin(2), 0)
+
 CT_FUNCTION size_t ct_get_global_id(uint d, ct_state *s)
 {
-    return get_global_id(d) + (size_t)CT_PICK(s->piece.origin, d, 0);
+    return (size_t)(CT_ASK(get_global_id, d) + CT_PICK(s->piece.origin, d, 0));
 }
 
 CT_FUNCTION size_t ct_get_global_size(uint d, ct_state *s)
@@ -51,7 +54,7 @@ CT_FUNCTION size_t ct_get_global_offset(uint d, ct_state *s)
 
 CT_FUNCTION size_t ct_get_group_id(uint d, ct_state *s)
 {
-    return get_group_id(d) + CT_PICK(s->piece.first_group, d, 0);
+    return (size_t)(CT_ASK(get_group_id, d) + CT_PICK(s->piece.first_group, d, 0));
 }
 
 CT_FUNCTION size_t ct_get_num_groups(uint d, ct_state *s)
