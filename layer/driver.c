@@ -37,11 +37,6 @@ char *driver_build_log(cl_program program, cl_device_id device)
     RETURN_VALUE(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG);
 }
 
-cl_device_id *driver_context_devices(cl_context context)
-{
-    RETURN_VALUE(clGetContextInfo, context, CL_CONTEXT_DEVICES);
-}
-
 cl_device_id *driver_program_devices(cl_program program)
 {
     RETURN_VALUE(clGetProgramInfo, program, CL_PROGRAM_DEVICES);

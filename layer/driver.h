@@ -12,8 +12,7 @@ char *driver_platform_text(cl_platform_id platform, cl_platform_info name);
 char *driver_kernel_name(cl_kernel kernel);
 char *driver_build_log(cl_program program, cl_device_id device);
 
-/* Each returns a list that ends with null, for the caller to free; or null. */
-cl_device_id *driver_context_devices(cl_context context);
+/* A list that ends with null, for the caller to free; or null. */
 cl_device_id *driver_program_devices(cl_program program);
 
 /* CL_COMPLETE, a positive status while the command is pending, or an error. */

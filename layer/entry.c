@@ -27,6 +27,7 @@ static void stack_stages(void)
     extension_hooks(&tracing);
     if (!process_options()->api_only) {
         argument_hooks(&tracing);
+        device_hooks(&tracing);
         event_hooks(&tracing);
         memory_hooks(&tracing);
         program_hooks(&tracing);

@@ -11,6 +11,7 @@ void extension_hooks(cl_icd_dispatch *table);
 
 /* These are needed only if kernels are traced. */
 void argument_hooks(cl_icd_dispatch *table);
+void device_hooks(cl_icd_dispatch *table);
 void event_hooks(cl_icd_dispatch *table);
 void memory_hooks(cl_icd_dispatch *table);
 void program_hooks(cl_icd_dispatch *table);

@@ -1,11 +1,14 @@
 #include "layer/objects/device.h"
 
 #include "layer/gather/gather.h"
+#include "layer/hooks.h"
+#include "layer/objects/object.h"
 #include "layer/process.h"
 
 #include <CL/cl_ext.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utlist.h>
 
 #define MEBIBYTE (UINT64_C(1) << 20)
 
@@ -72,7 +75,8 @@ static void learn_quirks(struct device *device, const char *platform)
     device->is_serial = contains(platform, "Oclgrind");
     device->shares_host_memory = device->is_cpu && (is_pocl || contains(platform, "Intel"));
     device->prints_build_errors = is_pocl && device->is_cpu;
-    device->task_command = is_pocl ? CL_COMMAND_NDRANGE_KERNEL : CL_COMMAND_TASK;
+    device->task_command =
+        is_pocl || is_rusticl || device->is_serial ? CL_COMMAND_NDRANGE_KERNEL : CL_COMMAND_TASK;
     if (contains(device->extensions, "cl_nv_compiler_options"))
         QUERY(device, CL_DEVICE_REGISTERS_PER_BLOCK_NV, device->group_registers);
     device->forgets_flushed_commands = is_rusticl;
@@ -124,11 +128,59 @@ static bool describe(struct device *device)
     return known;
 }
 
+struct sub_device {
+    struct object object;
+    cl_device_id parent;
+};
+
+static const struct object_type sub_device_type = {sizeof(struct sub_device), NULL, NULL};
+
+cl_device_id device_divided_from(cl_device_id handle)
+{
+    struct sub_device *part = object_find(&sub_device_type, handle);
+    cl_device_id parent = part ? part->parent : NULL;
+    object_unref(part);
+    return parent;
+}
+
+/* The handle may have been a sub-device of another device, which the app has released. */
+static void add_sub_device(cl_device_id handle, cl_device_id parent)
+{
+    struct sub_device *part = object_new(&sub_device_type);
+    if (!part)
+        return;
+    part->parent = parent;
+    object_register(part, handle);
+    pthread_mutex_lock(&lock);
+    struct device *known;
+    LL_SEARCH_SCALAR(devices, known, handle, handle);
+    if (known && (!known->parent || known->parent->handle != parent))
+        LL_DELETE(devices, known);
+    pthread_mutex_unlock(&lock);
+}
+
+static cl_int create_sub_devices(cl_device_id parent, const cl_device_partition_property *how,
+                                 cl_uint room, cl_device_id *parts, cl_uint *count_out)
+{
+    cl_uint count = 0;
+    if (!count_out)
+        count_out = &count;
+    cl_int status = driver.clCreateSubDevices(parent, how, room, parts, count_out);
+    for (cl_uint i = 0; status == CL_SUCCESS && parts && i < *count_out && i < room; i++)
+        if (parts[i] != parent)
+            add_sub_device(parts[i], parent);
+    return status;
+}
+
+void device_hooks(cl_icd_dispatch *table)
+{
+    table->clCreateSubDevices = create_sub_devices;
+}
+
 static struct device *find_or_add(cl_device_id handle)
 {
-    struct device *device = devices;
-    while (device && device->handle != handle)
-        device = device->next;
+    struct device *device;
+    LL_SEARCH_SCALAR(devices, device, handle, handle);
     if (device || !(device = calloc(1, sizeof *device)))
         return device;
     device->handle = handle;
@@ -139,10 +191,8 @@ static struct device *find_or_add(cl_device_id handle)
     }
     device->next = devices;
     devices = device;
-    cl_device_id parent = NULL;
-    if (device->version >= 120 && QUERY(device, CL_DEVICE_PARENT_DEVICE, parent) == CL_SUCCESS &&
-        parent && parent != handle)
-        device->parent = find_or_add(parent);
+    cl_device_id parent = device_divided_from(handle);
+    device->parent = parent ? find_or_add(parent) : NULL;
     return device;
 }
 

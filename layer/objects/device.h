@@ -29,7 +29,7 @@ struct device {
     bool shares_host_memory;
     /* PoCL prints "1 error generated." on the process's standard error. */
     bool prints_build_errors;
-    /* PoCL calls the event of clEnqueueTask an NDRange's. */
+    /* PoCL, Rusticl and Oclgrind call the event of clEnqueueTask an NDRange's. */
     cl_command_type task_command;
     /* Rusticl's clFinish waits only for commands that have not been flushed. */
     bool forgets_flushed_commands;
@@ -41,6 +41,9 @@ struct device {
 
 /* The handle must be valid. Null if out of memory. */
 struct device *device_get(cl_device_id handle);
+
+/* The parent of a sub-device, otherwise null. The handle need not be valid. */
+cl_device_id device_divided_from(cl_device_id handle);
 
 /* clFinish, for a queue of this device that the layer may have flushed. */
 cl_int device_finish(const struct device *device, cl_command_queue queue);

@@ -67,17 +67,11 @@ struct executable *program_executable(struct program *program, const struct devi
  * program the parents of its context's sub-devices. */
 static bool names_device(const struct program *program, cl_device_id handle, cl_uint slot)
 {
-    cl_device_id *valid = driver_context_devices(program->context);
-    const struct device *device = NULL;
-    for (size_t i = 0; valid && valid[i]; i++)
-        if (valid[i] == handle)
-            device = device_get(handle);
-    free(valid);
-    for (; device; device = device->parent)
+    for (; handle; handle = device_divided_from(handle))
         for (cl_uint i = 0; i < program->device_count; i++)
-            if (program->devices[i] == device->handle)
+            if (program->devices[i] == handle)
                 return i == slot;
-    return handle == program->devices[slot];
+    return false;
 }
 
 /* For a program that is not yet in the table. Takes over `units`. */

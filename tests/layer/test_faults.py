@@ -84,7 +84,8 @@ def test_cache_is_private_and_corruption_is_a_miss(harness, cache):
                    for path in [cache, *entries])
     for number, entry in enumerate(entries):
         text = entry.read_bytes()
-        entry.write_bytes([text[:len(text) // 2], text.replace(b"counts", b"c0unts"), b""][number % 3])
+        damaged = [text[:len(text) // 2], text.replace(b"counts", b"c0unts"), b""]
+        entry.write_bytes(damaged[number % len(damaged)])
     assert_all_counted(record(harness, "plain"), 3)
 
 

@@ -22,6 +22,7 @@ def test_build_error_is_the_usual_one(each_runtime):
 
 
 def test_compiled_and_linked_with_a_header(each_runtime):
+    skip_on(each_runtime, rusticl="cannot link a call between objects")
     trace = record_unchanged(each_runtime, "compile_and_link")
     assert_all_counted(trace, 1)
     assert [(row["line"], row["object"]) for row in trace.events("--item", 0)

@@ -92,12 +92,12 @@ static void compile_and_link(struct app *app, char **arguments)
     (void)arguments;
     static atomic_int calls;
     const char *name = "step.h";
-    cl_program header = from_source(app, "void step(__global int *at);\n");
+    cl_program header = from_source(app, "void advance(__global int *at);\n");
     cl_program objects[] = {
         from_source(app, "#include \"step.h\"\n"
-                         "__kernel void add(__global int *c) { step(c + get_global_id(0)); }\n"),
+                         "__kernel void add(__global int *c) { advance(c + get_global_id(0)); }\n"),
         from_source(app, "#include \"step.h\"\n"
-                         "void step(__global int *at)\n{\n    *at += STEP;\n}\n")};
+                         "void advance(__global int *at)\n{\n    *at += STEP;\n}\n")};
     CHECK(clCompileProgram(objects[0], 0, NULL, "", 1, &header, &name, NULL, NULL));
     CHECK(clCompileProgram(objects[1], 0, NULL, "-DSTEP=3", 1, &header, &name, NULL, NULL));
     cl_int status;
@@ -172,8 +172,10 @@ static void sub_device(struct app *app, char **arguments)
     (void)arguments;
     const cl_device_partition_property equally[] = {CL_DEVICE_PARTITION_EQUALLY, 1, 0};
     cl_device_id parts[1024];
-    require(clCreateSubDevices(app->device, equally, 1024, parts, NULL) == CL_SUCCESS,
-            "sub-devices");
+    cl_uint most = 0;
+    clGetDeviceInfo(app->device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES, sizeof most, &most, NULL);
+    require(most > 1, "sub-devices");
+    CHECK(clCreateSubDevices(app->device, equally, 1024, parts, NULL));
     struct app part = {parts[0], clCreateContext(NULL, 1, parts, NULL, NULL, NULL), NULL};
     part.queue = new_queue(&part, 0);
     plain(&part, NULL);
@@ -323,7 +325,11 @@ static void follow_pointers(struct app *app, cl_ulong *table, cl_int *counts,
     }
     CHECK(set_pointer(kernel, 0, table));
     CHECK(set_pointer(kernel, 1, counts));
-    CHECK(clSetKernelExecInfo(kernel, indirect, sizeof counts, &counts));
+    const cl_bool yes = CL_TRUE;
+    if (indirect == CL_KERNEL_EXEC_INFO_SVM_PTRS)
+        CHECK(clSetKernelExecInfo(kernel, indirect, sizeof counts, &counts));
+    else
+        CHECK(clSetKernelExecInfo(kernel, indirect, sizeof yes, &yes));
     launch(app->queue, kernel, NULL, NULL);
     CHECK(clFinish(app->queue));
     for (int i = 0; i < 2 * ITEMS; i++)
@@ -356,7 +362,7 @@ static void usm(struct app *app, char **arguments)
     cl_int *counts =
         EXTENSION(clSharedMemAllocINTEL)(app->context, app->device, NULL, 2 * BYTES, 0, NULL);
     follow_pointers(app, table, counts, EXTENSION(clSetKernelArgMemPointerINTEL),
-                    CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL);
+                    CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL);
     CHECK(EXTENSION(clMemFreeINTEL)(app->context, table));
     CHECK(EXTENSION(clMemBlockingFreeINTEL)(app->context, counts));
 }
