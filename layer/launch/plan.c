@@ -130,7 +130,7 @@ static bool wants_checksums(struct variant *variant)
 
 static bool find_build(struct launch *launch, struct variant *variant)
 {
-    bool checked = wants_checksums(variant);
+    bool checked = launch->is_followed || wants_checksums(variant);
     launch->variant = variant;
     launch->build = NULL;
     if (!checked && !has_probes(variant))

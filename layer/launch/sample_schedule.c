@@ -5,13 +5,14 @@
 #include <string.h>
 
 #define AIMED_ERROR 0.008 /* a standard deviation of a kernel's totals */
-#define ALARM_LEVEL 0.2   /* a change of durations that calls for a look; false alarms raise it */
+#define ALARM_LEVEL 0.15  /* a change of durations that calls for a look; false alarms raise it */
 #define TELLING_LEVEL 0.08
 #define SPIKE_LEVEL 0.4
 
 enum {
     GAP_GROWTH = 4,
     USUAL_GAP = 96, /* the longest, until that is less than one part of the run in RUN_PARTS */
+    STEADY_GAP = 160, /* the same, while vectors do not change at all */
     RUN_PARTS = 16,
     LONGEST_GAP = 1 << 16,
     EXPECTED_RUN = 500, /* nobody samples fewer launches */
@@ -27,7 +28,8 @@ struct held_launch {
 /* With noise of variance v, tracing one launch in g leaves totals a variance of v g / run. */
 static uint32_t longest_gap(const struct schedule *schedule, uint64_t run)
 {
-    double gap = fmin(fmax(USUAL_GAP, (double)run / RUN_PARTS), LONGEST_GAP);
+    bool is_steady = vector_distance(schedule->older.vector, schedule->newer.vector) < AIMED_ERROR;
+    double gap = fmin(fmax(is_steady ? STEADY_GAP : USUAL_GAP, (double)run / RUN_PARTS), LONGEST_GAP);
     if (schedule->variance > 0)
         gap = fmin(gap, fmax(run, EXPECTED_RUN) * AIMED_ERROR * AIMED_ERROR / schedule->variance);
     if (schedule->surprises > 1)
@@ -209,9 +211,6 @@ bool schedule_end_traced(struct schedule *schedule, uint64_t launch, struct vect
     }
     if (schedule->older.position)
         judge_newer(schedule, &next);
-    uint32_t longest = is_surprise ? 1 : longest_gap(schedule, run);
-    if (schedule->gap > longest)
-        set_gap(schedule, longest);
 
     settle_first(schedule, schedule->between);
     free(schedule->older.vector);
@@ -221,6 +220,10 @@ bool schedule_end_traced(struct schedule *schedule, uint64_t launch, struct vect
     schedule->has_stepped = is_surprise;
     schedule->newer_level = recent_level(schedule);
     schedule->between = schedule->held_count;
+
+    uint32_t longest = is_surprise ? 1 : longest_gap(schedule, run);
+    if (schedule->gap > longest)
+        set_gap(schedule, longest);
     return is_surprise;
 }
 

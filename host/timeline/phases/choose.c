@@ -1,116 +1,115 @@
-/* Each loop is cut into equal stretches, so that drift is followed, and one iteration stands for
- * each: the one nearest the stretch's mean in every feature. What one choice gets wrong is carried
- * into the next one's aim, so that errors cancel and do not add up. */
+/* A loop's iterations are parted into cells of like ones, and one stands for each: near the cell's
+ * mean in every feature, and such that the errors of all cells cancel. */
 #include "host/timeline/phases/choose.h"
+
+#include "host/timeline/phases/features.h"
 
 #include <math.h>
 
 #define KEPT_SHARE 0.02
+#define TYPICALITY 0.05 /* how much a cell's own error counts beside that of the sum */
 
-enum {
-    MOST_ITERATIONS = 64,              /* of one loop in one window */
-    EVENT_BUDGET = 1000 * 1000 * 1000, /* that are replayed to size a window's launches */
+enum { MOST_ITERATIONS = 64 /* of one loop in one window */, ROUNDS = 3 };
+
+/* How much a relative error counts. */
+static const double importance[FEATURE_COUNT] = {
+    [FEATURE_TIME] = 0.3,     [FEATURE_ACCESSES] = 1, [FEATURE_SECTORS] = 1,
+    [FEATURE_RECORDED] = 0.3, [FEATURE_ITEMS] = 0.5,  [FEATURE_BYTES] = 0.05,
+    [FEATURE_LENGTH] = 0.3,   [FEATURE_POSITION] = 0.1};
+
+struct cell {
+    struct iteration *members, *chosen;
+    uint32_t count;
+    double launches, means[FEATURE_COUNT];
+    enum feature widest;
+    double spread; /* in that feature, times `launches`; 0 once it cannot be split */
 };
 
-enum feature { TIME, ACCESSES, RECORDED, ITEMS, BYTES, FEATURE_COUNT };
-
-/* How much each counts: the reciprocal of the error that is aimed at, in percent. */
-static const double importance[FEATURE_COUNT] = {1 / 5.0, 1 / 1.0, 1 / 2.0, 1 / 2.0, 1 / 10.0};
-
-struct iteration {
-    uint32_t first, end;
-    double features[FEATURE_COUNT];
-    bool is_traced, is_masked, is_shadowed;
-};
-
-struct sizer {
-    const struct series *series;
-    struct cltrail_replayer *replayer;
-    GHashTable *known; /* accesses by content key */
-    const struct cltrail_kernel *kernel;
-    uint64_t events, accesses, allowance; /* of one launch */
-};
-
-struct known_size {
-    uint64_t content_key;
-    double accesses;
-};
-
-static bool count_events(void *context, const struct cltrail_batch *batch)
+/* `scales` make errors comparable; they may be null if only the means are wanted. */
+static struct cell make_cell(struct iteration *members, uint32_t count, const double *scales)
 {
-    struct sizer *sizer = context;
-    sizer->events += batch->count;
-    sizer->accesses +=
-        sizer->kernel->sites[batch->site].kind <= CLTRAIL_KIND_ATOMIC ? batch->count : 0;
-    return sizer->events <= 4 * sizer->allowance;
-}
-
-/* From as many work-groups as the launch's share of the budget allows, spread over it. */
-static double estimate_accesses(struct sizer *sizer, const struct cltrail_launch *launch)
-{
-    struct known_size *known = g_hash_table_lookup(sizer->known, &launch->content_key);
-    if (known)
-        return known->accesses;
-    struct cltrail_visitor visitor = {.context = sizer, .batch = count_events};
-    uint64_t replayed = 0, stride = 1;
-    sizer->kernel = launch->kernel;
-    sizer->events = sizer->accesses = 0;
-    for (uint64_t group = cltrail_next_available(launch, 0);
-         group != CLTRAIL_NO_GROUP && sizer->events < sizer->allowance;
-         group = cltrail_next_available(launch, group + stride)) {
-        cltrail_replay(sizer->replayer, launch, group, CLTRAIL_ALL_LANES, &visitor);
-        sizer->events += launch->group_items + 1;
-        double each = (double)sizer->events / ++replayed;
-        stride =
-            (uint64_t)MIN(each * launch->groups / sizer->allowance, launch->groups - group) + 1;
-    }
-    struct known_size size = {launch->content_key,
-                              replayed ? (double)sizer->accesses * launch->groups / replayed : 0};
-    g_hash_table_add(sizer->known, g_memdup2(&size, sizeof size));
-    return size.accesses;
-}
-
-static struct iteration measure(struct sizer *sizer, uint32_t first, uint32_t end)
-{
-    const struct source *source = sizer->series->source;
-    struct iteration iteration = {.first = first, .end = end, .is_traced = true};
-    for (uint32_t at = first; at < end; at++) {
-        const struct point *point = &sizer->series->points[at];
-        iteration.features[TIME] += point->end - point->begin;
-        iteration.features[ITEMS] += point->items;
-        iteration.features[BYTES] += point->bytes;
-        iteration.is_masked |= point->masked;
-        iteration.is_shadowed |= point->masked && point->disturbed;
-        if (source->process->api_only || point->launch >= source->process->launch_count)
-            continue;
-        const struct cltrail_launch *launch =
-            cltrail_launch_open(source->trace, source_launch(source, point->launch));
-        if (launch && launch->kernel && sizer->replayer) {
-            iteration.features[ACCESSES] += estimate_accesses(sizer, launch);
-            iteration.features[RECORDED] += point->masked ? 0 : launch->recorded_bytes;
+    struct cell cell = {.members = members, .count = count};
+    double squares[FEATURE_COUNT] = {0};
+    for (const struct iteration *at = members; at < members + count; at++) {
+        double length = at->end - at->first;
+        cell.launches += length;
+        for (enum feature i = 0; i < FEATURE_COUNT; i++) {
+            double before = at->features[i] - cell.means[i];
+            cell.means[i] += before * (length / cell.launches);
+            squares[i] += length * before * (at->features[i] - cell.means[i]);
         }
-        iteration.is_traced &= launch && !(launch->flags & CLTRAIL_LAUNCH_SKIPPED) &&
-                               launch->status == CLTRAIL_STATUS_FINISHED;
-        cltrail_launch_close(launch);
     }
-    return iteration;
+    for (enum feature i = 0; scales && i < FEATURE_COUNT; i++) {
+        double spread = scales[i] * sqrt(squares[i] * cell.launches);
+        cell.widest = spread > cell.spread ? i : cell.widest;
+        cell.spread = fmax(spread, cell.spread);
+    }
+    return cell;
 }
 
-/* The mean of a launch in each feature, over the iterations that can tell. */
-static void average(const struct iteration *iterations, uint32_t count, double *means)
+/* At the mean of its widest feature, unless that would leave a part with no traced iteration. */
+static bool split(struct cell *cell, struct cell *other, const double *scales)
 {
-    for (enum feature feature = 0; feature < FEATURE_COUNT; feature++) {
-        double sums[2] = {0}, launches[2] = {0};
-        for (const struct iteration *at = iterations; at < iterations + count; at++) {
-            bool tells = feature == TIME       ? !at->is_shadowed
-                         : feature == ACCESSES ? at->is_traced
-                         : feature == RECORDED ? at->is_traced && !at->is_masked
-                                               : true;
-            sums[tells] += at->features[feature];
-            launches[tells] += at->end - at->first;
+    uint32_t low = 0;
+    bool has_traced[2] = {false, false};
+    for (uint32_t i = 0; i < cell->count; i++) {
+        struct iteration member = cell->members[i];
+        bool is_low = member.features[cell->widest] < cell->means[cell->widest];
+        has_traced[is_low] |= member.is_traced;
+        if (is_low) {
+            cell->members[i] = cell->members[low];
+            cell->members[low++] = member;
         }
-        means[feature] = sums[launches[true] > 0] / launches[launches[true] > 0];
     }
+    cell->spread = 0;
+    if (!low || low == cell->count || has_traced[true] != has_traced[false])
+        return false;
+    *other = make_cell(cell->members + low, cell->count - low, scales);
+    *cell = make_cell(cell->members, low, scales);
+    return true;
+}
+
+static uint32_t divide(struct cell *cells, uint32_t wanted, const double *scales)
+{
+    uint32_t count = 1;
+    while (count < wanted) {
+        struct cell *widest = cells;
+        for (struct cell *cell = cells; cell < cells + count; cell++)
+            widest = cell->spread > widest->spread ? cell : widest;
+        if (!(widest->spread > 0))
+            break;
+        count += split(widest, &cells[count], scales);
+    }
+    return count;
+}
+
+static double error_of(const struct cell *cell, const struct iteration *chosen, enum feature i)
+{
+    return chosen ? (chosen->features[i] - cell->means[i]) * cell->launches : 0;
+}
+
+/* `errors` are those of all cells' choices together. */
+static void choose_in_cell(struct cell *cell, double *errors, const double *scales, size_t window)
+{
+    double least = INFINITY;
+    for (enum feature i = 0; i < FEATURE_COUNT; i++)
+        errors[i] -= error_of(cell, cell->chosen, i);
+    cell->chosen = cell->members;
+    for (struct iteration *at = cell->members; at < cell->members + cell->count; at++) {
+        double distance = 0;
+        for (enum feature i = 0; i < FEATURE_COUNT; i++) {
+            double own = scales[i] * error_of(cell, at, i), all = own + scales[i] * errors[i];
+            distance += all * all + TYPICALITY * own * own;
+        }
+        /* A traced iteration is better than any other. An undisturbed one is worth some error, and
+         * so is one whose end shows what follows its last launch. */
+        distance *= 1 + 3 * (at->is_masked || at->end == window);
+        distance = distance / (1 + distance) + !at->is_traced;
+        cell->chosen = distance < least ? at : cell->chosen;
+        least = fmin(least, distance);
+    }
+    for (enum feature i = 0; i < FEATURE_COUNT; i++)
+        errors[i] += error_of(cell, cell->chosen, i);
 }
 
 static void add_excerpt(struct choice *choice, const struct series *series, uint32_t first,
@@ -130,48 +129,32 @@ static void add_excerpt(struct choice *choice, const struct series *series, uint
     choice->totals->launches_kept += end - first;
 }
 
-/* `debts` is what the choices so far fall short by, in each feature. */
-static void choose_one(struct choice *choice, const struct series *series,
-                       const struct iteration *iterations, uint32_t count, double *debts)
+static int by_chosen(const void *a, const void *b)
 {
-    double means[FEATURE_COUNT], least = INFINITY;
-    double launches = iterations[count - 1].end - iterations[0].first;
-    const struct iteration *best = iterations;
-    average(iterations, count, means);
-    for (const struct iteration *at = iterations; at < iterations + count; at++) {
-        double distance = 0, length = at->end - at->first;
-        for (enum feature i = 0; i < FEATURE_COUNT; i++) {
-            double miss = at->features[i] / length - means[i] - debts[i] / launches;
-            distance += means[i] ? pow(importance[i] * miss / means[i], 2) : 0;
-        }
-        distance += pow(length * count / launches - 1, 2);
-        /* Any traced iteration is better than an untraced one, and so on. */
-        distance = distance / (1 + distance) + 4 * !at->is_traced + 2 * at->is_masked +
-                   (at->end == series->count);
-        best = distance < least ? at : best;
-        least = MIN(least, distance);
-    }
-    double weight = launches / (best->end - best->first);
-    for (enum feature i = 0; i < FEATURE_COUNT; i++)
-        debts[i] += means[i] * launches - best->features[i] * weight;
-    choice->totals->kernel_ns += means[TIME] * launches;
-    choice->totals->kernel_ns_predicted += best->features[TIME] * weight;
-    add_excerpt(choice, series, best->first, best->end, weight);
+    const struct cell *x = a, *y = b;
+    return (x->chosen->first > y->chosen->first) - (x->chosen->first < y->chosen->first);
 }
 
-static void choose_in_loop(struct choice *choice, struct sizer *sizer, const struct loop *loop,
-                           double share)
+static void choose_in_loop(struct choice *choice, const struct series *series, struct sizer *sizer,
+                           const struct loop *loop, double share)
 {
-    uint32_t count = loop->starts->len;
-    uint32_t kept = CLAMP((uint32_t)(count * share), 1, MOST_ITERATIONS);
-    g_autofree struct iteration *iterations = g_new(struct iteration, count);
-    for (uint32_t i = 0; i < count; i++)
-        iterations[i] = measure(sizer, loop_start(loop, i), loop_start(loop, i + 1));
-    double debts[FEATURE_COUNT] = {0};
-    for (uint64_t i = 0; i < kept; i++) {
-        uint32_t first = i * count / kept, end = (i + 1) * count / kept;
-        choose_one(choice, sizer->series, iterations + first, end - first, debts);
-    }
+    g_autofree struct iteration *iterations = measure_iterations(sizer, loop);
+    struct cell whole = make_cell(iterations, loop->starts->len, NULL), cells[MOST_ITERATIONS];
+    double scales[FEATURE_COUNT], errors[FEATURE_COUNT] = {0};
+    for (enum feature i = 0; i < FEATURE_COUNT; i++)
+        scales[i] = whole.means[i] ? importance[i] / (whole.means[i] * whole.launches) : 0;
+    cells[0] = make_cell(iterations, whole.count, scales);
+    uint32_t count = divide(cells, MIN((uint32_t)(whole.count * share), MOST_ITERATIONS), scales);
+    for (uint32_t i = 0; i < ROUNDS * count; i++)
+        choose_in_cell(&cells[i % count], errors, scales, series->count);
+
+    qsort(cells, count, sizeof *cells, by_chosen);
+    for (const struct cell *cell = cells; cell < cells + count; cell++)
+        add_excerpt(choice, series, cell->chosen->first, cell->chosen->end,
+                    cell->launches / (cell->chosen->end - cell->chosen->first));
+    double ns = whole.means[FEATURE_TIME] * whole.launches;
+    choice->totals->kernel_ns += ns;
+    choice->totals->kernel_ns_predicted += ns + errors[FEATURE_TIME];
 }
 
 /* Nothing stands for launches that do not repeat, so they are all kept. */
@@ -202,15 +185,11 @@ void choose_excerpts(void *context, const struct series *series, const GArray *l
     }
     double share = budget < 0 ? KEPT_SHARE / 4 : budget / count;
 
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    struct sizer sizer = {.series = series,
-                          .replayer = cltrail_replayer_new(),
-                          .known = known,
-                          .allowance = EVENT_BUDGET / count};
+    struct sizer *sizer = sizer_new(series, count);
     for (guint i = 0; i < loops->len; i++)
         if (loop_at(loops, i)->period)
-            choose_in_loop(choice, &sizer, loop_at(loops, i), share);
+            choose_in_loop(choice, series, sizer, loop_at(loops, i), share);
         else
             keep_whole(choice, series, loop_at(loops, i));
-    cltrail_replayer_free(sizer.replayer);
+    sizer_free(sizer);
 }

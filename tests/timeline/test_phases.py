@@ -1,0 +1,141 @@
+"""`cltrail phases`, on runs whose structure is known, and the traces that it extracts."""
+
+import re
+
+import pytest
+from pytest import approx
+
+import scenario
+from harness import Trace
+from real_programs import DEBIAN_PYTHON, PROGRAMS, SOURCES, ffmpeg
+from scenario import API
+from timeline import planted
+from timeline.totals import totals
+
+SEEDS = range(72)  # each shape in each style, three times
+
+
+def phases_of(trace):
+    return trace.json("phases")["phases"]
+
+
+def loops_of(trace):
+    return [(phase["period_launches"], phase["iterations"]) for phase in phases_of(trace)
+            if phase["period_launches"]]
+
+
+def extract(trace):
+    small = Trace(trace.harness, trace.path.with_suffix(".small"))
+    return small, trace.json("phases", "--extract", small.path)["extracted"]
+
+
+def test_planted_loops_are_found_and_noise_has_no_period(harness):
+    found = []
+    for seed in SEEDS:
+        run = planted.invent(seed)
+        phases = phases_of(scenario.invented(harness, run.text()))
+        assert [phase["first_launch"] for phase in phases] + [run.count] == [0] + [
+            phase["last_launch"] + 1 for phase in phases]
+        assert run.loops or all(phase["period_launches"] is None for phase in phases), seed
+        found += [planted.is_found(loop, phases) for loop in run.loops]
+    assert len(found) >= 60 and sum(found) >= 0.95 * len(found)
+
+
+@pytest.mark.parametrize("style", planted.STYLES)
+def test_a_nested_loop_is_found_inside_an_iteration(harness, style):
+    run = planted.Run(3, style, noise=0.05)
+    head, first, second = run.kernels(3)
+    run.loop([[head, *[first, second] * 9]] * 40)
+    (phase,) = phases_of(scenario.invented(harness, run.text()))
+    assert (phase["period_launches"], phase["iterations"]) == (19, 40)
+    assert [(loop["period_launches"], loop["iterations"]) for loop in phase["nested"]] == [(2, 9)]
+
+
+@pytest.mark.parametrize("unit", [10, 10**10])
+def test_the_period_in_time_leaves_out_our_own_disturbances(harness, unit):
+    step = f"k a 8 {unit} {2 * unit}\nk b 8 {unit} {6 * unit}\n"
+    trace = scenario.invented(harness, (step * 2 + f"d {500 * unit}\n") * 10 + step * 60)
+    (phase,) = phases_of(trace)
+    assert (phase["period_ns"], phase["iterations"]) == (approx(10 * unit, rel=1e-6), 80)
+    assert phase["confidence"] > 0.9
+    assert "80 iterations of 2 launches" in scenario.by("name", scenario.export(trace))
+    assert trace.json("report")["phases"] == [phase]
+
+
+def test_a_loop_is_followed_across_windows(harness):
+    trace = scenario.invented(harness, "k a 8 1 20\nk b 8 1 50\nk c 8 1 9\n" * 100_000)
+    assert loops_of(trace) == [(3, 100_000)]
+
+
+def test_a_short_trace_gets_a_plain_message(harness):
+    trace = scenario.invented(harness, "k a 1 1 1\n" * 3)
+    assert "too short to have phases" in harness.cltrail("phases", trace.path).stdout
+    assert phases_of(trace) == []
+
+
+def test_each_frame_of_ffmpeg_is_an_iteration(harness):
+    """The blur has two passes over each of a frame's three planes, and the Sobel filter one."""
+    trace = harness.record(*ffmpeg("avgblur_opencl=2,sobel_opencl", 0).command(30), options=API)
+    assert loops_of(trace) == [(9, 30)]
+
+
+@pytest.mark.slow
+def test_each_round_of_pyopencls_sort_is_an_iteration(harness):
+    trace = harness.record(DEBIAN_PYTHON, SOURCES / "pyopencl_scan_sort.py", 5000, 25, options=API)
+    assert loops_of(trace) == [(trace.info()["launches"] / 25, 25)]
+
+
+@pytest.mark.slow
+def test_viennacls_solver_has_the_iterations_that_it_reports(harness):
+    program = PROGRAMS["viennacl"]
+    program.prepare(harness.directory, harness.run)
+    trace = harness.record(*program.command(0))
+    iterations = int(re.match(r"\d+", trace.process.stdout)[0])
+    assert max(loops_of(trace), key=lambda loop: loop[1]) == (2, iterations)
+
+
+@pytest.mark.parametrize("course", [
+    "jump", *(pytest.param(name, marks=pytest.mark.slow) for name in ("drift", "passes", "chaos"))])
+def test_an_extracted_trace_predicts_the_whole_run(harness, course):
+    whole = harness.record(harness.build / "bench/timeline/simulation", course, 1000, 512)
+    small, extraction = extract(whole)
+    info = small.info()
+    assert info["launches"] == extraction["launches_kept"] <= 0.02 * 2000
+    assert info["launches_represented"] == approx(2000)
+    small.assert_complete()
+    expected, predicted = totals(whole.json), totals(small.json)
+    for figure in ("accesses", "sectors", "misses"):
+        assert predicted[figure] == approx(expected[figure], rel=0.02)
+    assert loops_of(small) == loops_of(whole)
+    assert small.json("check")["findings"] == []
+    assert small.events("--launch", "1", "--item", "0")
+    assert len(scenario.spans(scenario.export(small), "kernel")) == info["launches"]
+    calls = scenario.by("function", scenario.summary(small)["calls"])
+    assert calls["clEnqueueNDRangeKernel"]["count"] == 2000
+
+
+@pytest.mark.parametrize("spike", [1, 300])
+def test_an_extracted_trace_predicts_kernel_time_despite_drift_and_spikes(harness, spike):
+    run = planted.Run(5, noise=0.2)
+    body = run.kernels(3)
+    slow = [planted.replace(body[0], ns=body[0].ns * spike), *body[1:]]
+    run.irregular(6)
+    run.loop([slow if step in (17, 400, 731) else body for step in range(1000)], slowing=3)
+    whole = scenario.invented(harness, run.text())
+    small, extraction = extract(whole)
+    assert extraction["launches_kept"] <= 0.02 * run.count
+    assert scenario.summary(small)["kernel_ns"] == approx(scenario.summary(whole)["kernel_ns"],
+                                                          rel=0.05)
+
+
+def test_a_sampled_trace_can_be_extracted(harness):
+    whole = harness.record(harness.build / "bench/timeline/simulation", "steady", 400, 256,
+                           options=("--sample", "auto"))
+    assert totals(extract(whole)[0].json)["accesses"] == approx(totals(whole.json)["accesses"])
+
+
+def test_extraction_overwrites_nothing(harness):
+    trace = scenario.invented(harness, "k a 1 1 1\n" * 100)
+    small, _ = extract(trace)
+    for source, target, cause in [(trace, small.path, "not empty"), (small, "new", "already")]:
+        assert cause in harness.cltrail("phases", "--extract", target, source.path, status=2).stderr
