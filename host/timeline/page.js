@@ -182,6 +182,7 @@
 
   function valueText({ unit }, value) {
     if (!Number.isFinite(value)) return "missing";
+    if (unit === "") return value ? "throttled" : "none";
     return unit === null ? duration(Math.exp(value) - 1) : `${+value.toPrecision(4)} ${unit}`;
   }
 
@@ -201,7 +202,8 @@
       if (!row.curve) continue;
       const { low, high } = row.curve;
       context.fillStyle = theme.muted;
-      context.fillText(`${valueText(row.curve, low)} to ${valueText(row.curve, high)}`, 10, row.top + 26);
+      const ends = new Set([low, high].map((value) => valueText(row.curve, value)));
+      context.fillText([...ends].join(" to "), 10, row.top + 26);
     }
   }
 
@@ -245,9 +247,9 @@
     const { begin, end, name, merged, detail } = row.spans, [kind, text] = data.names[name[i]];
     const lines = [text, `${duration(end[i] - begin[i])}, from ${duration(begin[i], 12)}`];
     if (merged[i] > 1) lines.push(`${merged[i]} in a row, named after the longest`);
-    else if (kind === "transfer") {
+    else if (kind === "transfer" && end[i] > begin[i]) {
       lines.push(`${detail[i]} bytes, ${+(detail[i] / (end[i] - begin[i])).toPrecision(3)} GB/s`);
-    } else if (detail[i]) lines.push(`launch ${detail[i] - 1}`);
+    } else if (kind !== "transfer" && detail[i]) lines.push(`launch ${detail[i] - 1}`);
     if (kind === "disturbed" || kind === "failed") lines.push(kind);
     return lines.join("\n");
   }

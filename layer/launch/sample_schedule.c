@@ -11,7 +11,7 @@
 
 enum {
     GAP_GROWTH = 4,
-    USUAL_GAP = 96, /* the longest, until that is less than one part of the run in RUN_PARTS */
+    USUAL_GAP = 96,   /* the longest, until that is less than one part of the run in RUN_PARTS */
     STEADY_GAP = 160, /* the same, while vectors do not change at all */
     RUN_PARTS = 16,
     LONGEST_GAP = 1 << 16,
@@ -29,7 +29,8 @@ struct held_launch {
 static uint32_t longest_gap(const struct schedule *schedule, uint64_t run)
 {
     bool is_steady = vector_distance(schedule->older.vector, schedule->newer.vector) < AIMED_ERROR;
-    double gap = fmin(fmax(is_steady ? STEADY_GAP : USUAL_GAP, (double)run / RUN_PARTS), LONGEST_GAP);
+    double gap =
+        fmin(fmax(is_steady ? STEADY_GAP : USUAL_GAP, (double)run / RUN_PARTS), LONGEST_GAP);
     if (schedule->variance > 0)
         gap = fmin(gap, fmax(run, EXPECTED_RUN) * AIMED_ERROR * AIMED_ERROR / schedule->variance);
     if (schedule->surprises > 1)

@@ -82,7 +82,7 @@ def test_each_frame_of_ffmpeg_is_an_iteration(harness):
 @pytest.mark.slow
 def test_each_round_of_pyopencls_sort_is_an_iteration(harness):
     trace = harness.record(DEBIAN_PYTHON, SOURCES / "pyopencl_scan_sort.py", 5000, 25, options=API)
-    assert loops_of(trace) == [(trace.info()["launches"] / 25, 25)]
+    assert loops_of(trace) == [(trace.info()["launches"] // 25, 25)]
 
 
 @pytest.mark.slow
@@ -97,7 +97,7 @@ def test_viennacls_solver_has_the_iterations_that_it_reports(harness):
 @pytest.mark.parametrize("course", [
     "jump", *(pytest.param(name, marks=pytest.mark.slow) for name in ("drift", "passes", "chaos"))])
 def test_an_extracted_trace_predicts_the_whole_run(harness, course):
-    whole = harness.record(harness.build / "bench/timeline/simulation", course, 1000, 512)
+    whole = harness.record(harness.build / "bench/timeline/simulation", course, 1000)
     small, extraction = extract(whole)
     info = small.info()
     assert info["launches"] == extraction["launches_kept"] <= 0.02 * 2000

@@ -13,9 +13,9 @@ enum { MOST_ITERATIONS = 64 /* of one loop in one window */, ROUNDS = 3 };
 
 /* How much a relative error counts. */
 static const double importance[FEATURE_COUNT] = {
-    [FEATURE_TIME] = 0.3,     [FEATURE_ACCESSES] = 1, [FEATURE_SECTORS] = 1,
-    [FEATURE_RECORDED] = 0.3, [FEATURE_ITEMS] = 0.5,  [FEATURE_BYTES] = 0.05,
-    [FEATURE_LENGTH] = 0.3,   [FEATURE_POSITION] = 0.1};
+    [FEATURE_TIME] = 0.3,   [FEATURE_ACCESSES] = 1,   [FEATURE_SECTORS] = 1,
+    [FEATURE_MISSES] = 1,   [FEATURE_RECORDED] = 0.3, [FEATURE_ITEMS] = 0.5,
+    [FEATURE_BYTES] = 0.05, [FEATURE_LENGTH] = 0.3,   [FEATURE_POSITION] = 0.1};
 
 struct cell {
     struct iteration *members, *chosen;

@@ -2,22 +2,23 @@
 
 #include <math.h>
 
-enum { EVENT_BUDGET = 1000 * 1000 * 1000, SECTOR_SHIFT = 5 };
+enum { EVENT_BUDGET = 1000 * 1000 * 1000, SECTOR_SHIFT = 5, CACHE_LINES = 512 };
 
 struct size {
     uint64_t content_key;
-    double accesses, sectors;
+    double accesses, sectors, misses;
 };
 
 struct sizer {
     const struct series *series;
     struct cltrail_replayer *replayer;
-    GHashTable *known; /* struct size, by content key */
+    GHashTable *known;  /* struct size, by content key */
     uint64_t allowance; /* of events, for one launch */
 
     const struct cltrail_kernel *kernel;
     uint64_t events;
     struct size size;
+    uint64_t lines[CACHE_LINES];
 };
 
 struct sizer *sizer_new(const struct series *series, uint32_t launches)
@@ -35,17 +36,31 @@ void sizer_free(struct sizer *sizer)
     g_free(sizer);
 }
 
+static void count_accesses(struct sizer *sizer, const struct cltrail_batch *batch, bool is_cached)
+{
+    uint64_t start = (batch->object + UINT64_C(1)) * UINT64_C(0x9e3779b97f4a7c15), last = 0;
+    uint32_t sectors = 0, misses = 0;
+    for (uint32_t i = 0; i < batch->count; i++) {
+        uint64_t sector = (uint64_t)batch->values[i] >> SECTOR_SHIFT, line = start + sector / 2;
+        sectors += !i || sector != last;
+        last = sector;
+        if (is_cached && sizer->lines[line % CACHE_LINES] != line) {
+            sizer->lines[line % CACHE_LINES] = line;
+            misses++;
+        }
+    }
+    sizer->size.accesses += batch->count;
+    sizer->size.sectors += sectors;
+    sizer->size.misses += misses;
+}
+
 static bool count_events(void *context, const struct cltrail_batch *batch)
 {
     struct sizer *sizer = context;
+    const struct cltrail_site *site = &sizer->kernel->sites[batch->site];
     sizer->events += batch->count;
-    if (sizer->kernel->sites[batch->site].kind <= CLTRAIL_KIND_ATOMIC && batch->values) {
-        uint32_t sectors = 1;
-        for (uint32_t i = 1; i < batch->count; i++)
-            sectors += batch->values[i] >> SECTOR_SHIFT != batch->values[i - 1] >> SECTOR_SHIFT;
-        sizer->size.accesses += batch->count;
-        sizer->size.sectors += sectors;
-    }
+    if (site->kind <= CLTRAIL_KIND_ATOMIC && batch->values)
+        count_accesses(sizer, batch, site->space != CLTRAIL_SPACE_LOCAL);
     return sizer->events <= 4 * sizer->allowance;
 }
 
@@ -59,6 +74,7 @@ static struct size estimate_size(struct sizer *sizer, const struct cltrail_launc
     uint64_t replayed = 0, stride = 1;
     sizer->kernel = launch->kernel;
     sizer->events = 0;
+    memset(sizer->lines, 0, sizeof sizer->lines);
     sizer->size = (struct size){.content_key = launch->content_key};
     for (uint64_t group = cltrail_next_available(launch, 0);
          group != CLTRAIL_NO_GROUP && sizer->events < sizer->allowance;
@@ -69,8 +85,10 @@ static struct size estimate_size(struct sizer *sizer, const struct cltrail_launc
         stride =
             (uint64_t)MIN(each * launch->groups / sizer->allowance, launch->groups - group) + 1;
     }
-    sizer->size.accesses *= (double)launch->groups / MAX(replayed, 1);
-    sizer->size.sectors *= (double)launch->groups / MAX(replayed, 1);
+    double scale = (double)launch->groups / MAX(replayed, 1);
+    sizer->size.accesses *= scale;
+    sizer->size.sectors *= scale;
+    sizer->size.misses *= scale;
     g_hash_table_add(sizer->known, g_memdup2(&sizer->size, sizeof sizer->size));
     return sizer->size;
 }
@@ -84,6 +102,7 @@ static void add_events(struct sizer *sizer, const struct point *point, struct it
         struct size size = estimate_size(sizer, launch);
         iteration->features[FEATURE_ACCESSES] += size.accesses;
         iteration->features[FEATURE_SECTORS] += size.sectors;
+        iteration->features[FEATURE_MISSES] += size.misses;
         iteration->features[FEATURE_RECORDED] +=
             launch->kernel->probe_count ? launch->recorded_bytes : 0;
     }

@@ -9,6 +9,7 @@ enum feature {
     FEATURE_TIME,
     FEATURE_ACCESSES,
     FEATURE_SECTORS,  /* accesses to another 32 bytes than the work-item's before */
+    FEATURE_MISSES,   /* of a direct-mapped cache as large as a usual first level */
     FEATURE_RECORDED, /* bytes, which grow with the disorder of addresses */
     FEATURE_ITEMS,
     FEATURE_BYTES,
