@@ -38,6 +38,13 @@ static bool print_batch(void *context, const struct cltrail_batch *batch)
     return check_batch(context, batch) && (!printed || rows_print_batch(visit->rows, batch));
 }
 
+static bool check_block(void *context, const struct cltrail_batch *batch)
+{
+    const struct visit *visit = context;
+    g_assert(batch->site < visit->kernel->block_count && batch->count <= visit->items);
+    return true;
+}
+
 static bool check_undefined(void *context, const struct cltrail_undefined *undefined)
 {
     const struct visit *visit = context;
@@ -54,9 +61,15 @@ static void replay_some(struct cltrail_replayer *replayer, struct rows *rows,
     for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
         struct visit visit = {rows, launch->kernel, cltrail_group(launch, groups[i]).items, 0};
         rows_start_group(rows, groups[i]);
-        cltrail_replay(replayer, launch, groups[i], i < 2 ? CLTRAIL_ALL_LANES : 0,
-                       &(struct cltrail_visitor){&visit, i ? check_batch : print_batch, check_batch,
-                                                 check_undefined, block_counts});
+        struct cltrail_visitor visitor = {
+            .context = &visit,
+            .batch = i ? check_batch : print_batch,
+            .loop = check_batch,
+            .undefined = check_undefined,
+            .block_counts = block_counts,
+            .arithmetic = check_block,
+        };
+        cltrail_replay(replayer, launch, groups[i], i < 2 ? CLTRAIL_ALL_LANES : 0, &visitor);
     }
 }
 
