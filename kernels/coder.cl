@@ -96,7 +96,7 @@ CT_FUNCTION bool ct_begin(ct_state *s, __global uint *work, ct_piece piece)
     size_t lane = get_local_id(0) + width * (get_local_id(1) + height * get_local_id(2));
     s->piece = piece;
     s->work = work;
-    s->frame = CT_CONTROL_WORDS + (uint)group * piece.frame_words;
+    s->frame = ct_frame_start(piece, (uint)group);
     s->lane = (uint)lane;
     s->own = work + s->frame + ct_header_words(CT_BASES) + lane;
 #define CT_CLEAR(i) (s->flags[i] = s->history[i] = 0, s->counters[i] = 0)

@@ -52,6 +52,7 @@ typedef struct {
  * enqueues the piece again with the next pass. Only kernels with a stream defer, and unless
  * admit_words is CT_ADMIT_ALL their frames' states must be zero before the piece's first pass:
  * ct_reset does that. */
+#define ct_frame_start(piece, group) (CT_CONTROL_WORDS + (group) * (piece).frame_words)
 #define CT_FRAME_STATE 0
 #define CT_FRAME_ITEMS 1 /* fewer than `items` at the edge of an uneven launch */
 #define CT_FRAME_BASES 2 /* two words for the address of each object that has a base */
@@ -96,13 +97,15 @@ typedef struct {
 typedef struct {
     ct_shape shape;
     ct_u32 groups;       /* in the piece */
-    ct_u32 keep_every;   /* 1; or n, to keep only every nth group and the last of the piece */
+    ct_u32 keep_every;   /* 1; or n, to keep only every nth group, */
+    ct_u32 keep_first;   /* from this one */
     ct_u32 directory;    /* where in `packed` to write a ct_entry for each group of the piece */
     ct_u32 records;      /* where in `packed` the records start */
     ct_u32 record_words; /* room for them; ct_record_bound per group plus the pool is enough */
 } ct_pack_job;
 
 #define CT_PACKED_USED 0
+#define CT_PACKED_POOL_USED 1 /* what CT_POOL_USED was before it was reset */
 
 typedef struct {
     ct_u32 start; /* from job.records; or, if `words` is 0, one of CT_ENTRY_* */

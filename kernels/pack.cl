@@ -273,14 +273,16 @@ __kernel void ct_pack(__global uint *work, ct_piece piece, ct_pack_job job, __gl
     uint group = (uint)get_global_id(0);
     if (group >= job.groups)
         return;
-    if (group == 0)
+    if (group == 0) {
+        packed[CT_PACKED_POOL_USED] = work[CT_POOL_USED];
         work[CT_POOL_USED] = 0;
-    uint frame = CT_CONTROL_WORDS + group * piece.frame_words;
+    }
+    uint frame = ct_frame_start(piece, group);
     uint state = work[frame + CT_FRAME_STATE];
     ct_entry entry = {CT_ENTRY_DONE, 0};
     if (state % 2 || state / 2 < piece.first_pass || state / 2 > piece.pass)
         entry.start = CT_ENTRY_NOT_RUN;
-    else if (state / 2 == piece.pass && (group % job.keep_every == 0 || group == job.groups - 1))
+    else if (state / 2 == piece.pass && group % job.keep_every == job.keep_first)
         entry = ct_pack_frame(work, frame, piece, job, packed);
     packed[job.directory + 2 * group] = entry.start;
     packed[job.directory + 2 * group + 1] = entry.words;
@@ -290,5 +292,5 @@ __kernel void ct_reset(__global uint *work, ct_piece piece, ct_pack_job job)
 {
     uint group = (uint)get_global_id(0);
     if (group < job.groups)
-        work[CT_CONTROL_WORDS + group * piece.frame_words + CT_FRAME_STATE] = 0;
+        work[ct_frame_start(piece, group) + CT_FRAME_STATE] = 0;
 }

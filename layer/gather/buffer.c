@@ -30,7 +30,7 @@ bool buffer_reserve(struct buffer *buffer, cl_context context, const struct devi
             driver.clCreateBuffer(context, buffer->shared ? CL_MEM_USE_HOST_PTR : CL_MEM_READ_WRITE,
                                   buffer->words * sizeof(uint32_t), buffer->shared, NULL);
     /* NVIDIA allocates at the first command, so that is also where it fails. */
-    if (buffer->memory && (buffer->shared || buffer_zero(buffer, queue, zeroed)))
+    if (buffer->memory && (buffer->shared || buffer_zero(buffer, queue, zeroed, NULL)))
         return true;
     buffer_free(buffer);
     return false;
@@ -45,13 +45,14 @@ void buffer_free(struct buffer *buffer)
     *buffer = (struct buffer){0};
 }
 
-bool buffer_zero(const struct buffer *buffer, cl_command_queue queue, size_t words)
+bool buffer_zero(const struct buffer *buffer, cl_command_queue queue, size_t words, cl_event after)
 {
     static const uint32_t zero;
-    if (buffer->shared)
+    if (buffer->shared && !after)
         return memset(buffer->shared, 0, words * sizeof zero);
     return driver.clEnqueueFillBuffer(queue, buffer->memory, &zero, sizeof zero, 0,
-                                      words * sizeof zero, 0, NULL, NULL) == CL_SUCCESS;
+                                      words * sizeof zero, after != NULL, after ? &after : NULL,
+                                      NULL) == CL_SUCCESS;
 }
 
 const uint32_t *buffer_read(const struct buffer *buffer, cl_command_queue queue, size_t first,

@@ -17,8 +17,9 @@ bool buffer_reserve(struct buffer *buffer, cl_context context, const struct devi
                     cl_command_queue queue, size_t words, size_t zeroed);
 void buffer_free(struct buffer *buffer);
 
-/* Zeroes the first words for later commands of `queue`. No earlier command may be using them. */
-bool buffer_zero(const struct buffer *buffer, cl_command_queue queue, size_t words);
+/* Zeroes the first words for later commands of `queue`. Nothing may be using them any more; or, if
+ * `after` is not null, once that has completed. */
+bool buffer_zero(const struct buffer *buffer, cl_command_queue queue, size_t words, cl_event after);
 
 /* Host memory that reads of unshared buffers go to. Starts as zeros. */
 struct window {

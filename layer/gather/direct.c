@@ -5,19 +5,31 @@
 
 #include <stdlib.h>
 
-enum { BATCHES = 4, MAX_BATCH_WORDS = 1 << 20, ENTRY_WORDS = sizeof(ct_entry) / sizeof(uint32_t) };
-
-/* A `packed` buffer: its first quarter holds directories, and the rest records. */
-struct batch {
-    struct buffer packed;
-    size_t directory_end, promised_words;
-    atomic_uint launches; /* whose records are not yet written */
+enum {
+    BATCHES = 4,
+    MAX_BATCH_WORDS = 1 << 20,
+    MAX_SHARED_BATCH_WORDS = 4 << 20, /* of which only the pages in use cost anything */
+    USUAL_BATCH_WORDS =
+        1 << 18, /* it takes no further launch then, so that it stays in the cache */
+    ENTRY_WORDS = sizeof(ct_entry) / sizeof(uint32_t),
 };
 
+/* One use of a `packed` buffer, whose first quarter holds directories and the rest records. */
+struct batch {
+    struct buffer *packed;
+    size_t directory_end, promised_words;
+    /* Under the lock. */
+    unsigned launches; /* whose records are not yet written */
+    cl_event fence;    /* a user event that the buffer's next use waits for; it then frees this */
+};
+
+/* The buffers are used in turn. However far the app runs ahead, the device waits only when it
+ * really catches up with the host. */
 struct direct_buffers {
-    struct buffer work;
-    struct batch batches[BATCHES];
+    struct buffer work, packed[BATCHES];
+    struct batch *latest[BATCHES];
     unsigned current;
+    pthread_mutex_t lock;
 };
 
 struct direct_job {
@@ -35,15 +47,18 @@ void direct_buffers_free(struct direct_buffers *buffers)
     if (!buffers)
         return;
     buffer_free(&buffers->work);
-    for (int i = 0; i < BATCHES; i++)
-        buffer_free(&buffers->batches[i].packed);
+    for (int i = 0; i < BATCHES; i++) {
+        buffer_free(&buffers->packed[i]);
+        free(buffers->latest[i]);
+    }
+    pthread_mutex_destroy(&buffers->lock);
     free(buffers);
 }
 
 static size_t batch_words(const struct device *device)
 {
-    return device->buffer_words / BATCHES < MAX_BATCH_WORDS ? device->buffer_words / BATCHES
-                                                            : MAX_BATCH_WORDS;
+    size_t most = device->shares_host_memory ? MAX_SHARED_BATCH_WORDS : MAX_BATCH_WORDS;
+    return device->buffer_words / BATCHES < most ? device->buffer_words / BATCHES : most;
 }
 
 static bool has_room(const struct batch *batch, size_t words, uint64_t groups, uint64_t bound)
@@ -52,37 +67,70 @@ static bool has_room(const struct batch *batch, size_t words, uint64_t groups, u
            batch->promised_words + groups * bound <= words - words / 4;
 }
 
-/* Null if every batch is still waiting to be read. */
+static bool is_closed(const struct batch *batch)
+{
+    return batch->promised_words >= USUAL_BATCH_WORDS;
+}
+
+/* Clears the buffer's directories once its last use is over, for zeros are what shows that a launch
+ * never ran. On success that use is no longer the caller's. */
+static bool enqueue_reuse(struct queue *queue, struct batch *last)
+{
+    struct direct_buffers *buffers = queue->direct;
+    cl_event fence = NULL;
+    pthread_mutex_lock(&buffers->lock);
+    bool is_over = !last->launches;
+    if (!is_over && !queue->device->is_serial)
+        fence = driver.clCreateUserEvent(queue->workspace->context, NULL);
+    bool enqueued = (is_over || fence) &&
+                    buffer_zero(last->packed, queue->object.handle, last->directory_end, fence);
+    last->fence = enqueued ? fence : NULL;
+    pthread_mutex_unlock(&buffers->lock);
+    if (!enqueued && fence)
+        driver.clReleaseEvent(fence);
+    if (enqueued && is_over)
+        free(last);
+    return enqueued;
+}
+
 static struct batch *batch_with_room(struct queue *queue, uint64_t groups, uint64_t bound)
 {
     struct direct_buffers *buffers = queue->direct;
     size_t words = batch_words(queue->device);
-    struct batch *batch = &buffers->batches[buffers->current];
-    if (batch->packed.memory && has_room(batch, words, groups, bound))
+    struct batch *batch = buffers->latest[buffers->current];
+    if (batch && !is_closed(batch) && has_room(batch, words, groups, bound))
         return batch;
-    for (buffers->current = 0; buffers->batches[buffers->current].launches;)
-        if (++buffers->current == BATCHES) {
-            buffers->current = 0;
-            return NULL;
-        }
-    batch = &buffers->batches[buffers->current];
-    /* A directory of zeros is what shows that a launch never ran. */
-    bool ready = batch->packed.memory
-                     ? buffer_zero(&batch->packed, queue->object.handle, batch->directory_end)
-                     : buffer_reserve(&batch->packed, queue->workspace->context, queue->device,
-                                      queue->object.handle, words, words / 4);
-    if (!ready)
+    unsigned next = batch ? (buffers->current + 1) % BATCHES : 0;
+    struct buffer *packed = &buffers->packed[next];
+    if (!(batch = malloc(sizeof *batch)) ||
+        !(buffers->latest[next] ? enqueue_reuse(queue, buffers->latest[next])
+                                : buffer_reserve(packed, queue->workspace->context, queue->device,
+                                                 queue->object.handle, words, words / 4))) {
+        free(batch);
         return NULL;
-    batch->directory_end = CT_CONTROL_WORDS;
-    batch->promised_words = 0;
-    return batch;
+    }
+    *batch = (struct batch){.packed = packed, .directory_end = CT_CONTROL_WORDS};
+    buffers->current = next;
+    return buffers->latest[next] = batch;
+}
+
+static void leave_batch(struct direct_buffers *buffers, struct batch *batch)
+{
+    pthread_mutex_lock(&buffers->lock);
+    cl_event fence = --batch->launches ? NULL : batch->fence;
+    pthread_mutex_unlock(&buffers->lock);
+    if (!fence)
+        return;
+    driver.clSetUserEventStatus(fence, CL_COMPLETE);
+    driver.clReleaseEvent(fence);
+    free(batch);
 }
 
 /* The batch as far as it is used. One read serves all of a round's launches. */
 static const uint32_t *read_batch(const struct direct_job *direct)
 {
     struct workspace *workspace = direct->job.queue->workspace;
-    const struct buffer *packed = &direct->batch->packed;
+    const struct buffer *packed = direct->batch->packed;
     if (packed->shared)
         return packed->shared;
     if (workspace->batch_in_window == packed && workspace->batch_window_round == direct->job.round)
@@ -107,7 +155,8 @@ static void write_records(struct direct_job *direct)
     bool sound = false;
     if (words) {
         const ct_entry *entries = (const ct_entry *)(words + pack->directory);
-        size_t readable = direct->batch->packed.shared ? pack->record_words : words[CT_PACKED_USED];
+        size_t readable =
+            direct->batch->packed->shared ? pack->record_words : words[CT_PACKED_USED];
         tally = piece_tally(entries, pack->groups, readable, &sound);
         if (sound)
             piece_write(direct->job.launch, 0, pack->groups, entries, words + pack->records);
@@ -126,15 +175,16 @@ static void finish(struct job *job, cl_int status)
     struct direct_job *direct = (struct direct_job *)job;
     if (status == CL_COMPLETE)
         write_records(direct);
-    direct->batch->launches--;
+    leave_batch(job->queue->direct, direct->batch);
     object_unref(direct->executable);
 }
 
 static bool prepare_buffers(struct queue *queue)
 {
-    if (!queue->direct && !(queue->direct = calloc(1, sizeof *queue->direct)))
-        return false;
-    return buffer_reserve(&queue->direct->work, queue->workspace->context, queue->device,
+    if (!queue->direct && (queue->direct = calloc(1, sizeof *queue->direct)))
+        pthread_mutex_init(&queue->direct->lock, NULL);
+    return queue->direct &&
+           buffer_reserve(&queue->direct->work, queue->workspace->context, queue->device,
                           queue->object.handle, batch_words(queue->device), CT_CONTROL_WORDS);
 }
 
@@ -156,7 +206,7 @@ bool direct_enqueue(struct launch *launch)
 
     struct piece piece = piece_cut(grid, 0, grid->groups, shape, 0);
     piece.layout.pass = piece.layout.first_pass = workspace_first_pass(queue->workspace);
-    piece.job.keep_every = launch->keep_every;
+    piece_thin(&piece, launch->kept);
     piece.job.directory = (uint32_t)batch->directory_end;
     piece.job.records = (uint32_t)(words / 4);
     piece.job.record_words = (uint32_t)(words - words / 4);
@@ -174,12 +224,15 @@ bool direct_enqueue(struct launch *launch)
                             .variant = launch->variant,
                             .items = grid->items};
     direct->packed = piece_enqueue_tool(&piece, queue->workspace, queue->object.handle, work,
-                                        batch->packed.memory, &direct->job.due) == CL_SUCCESS;
+                                        batch->packed->memory, &direct->job.due) == CL_SUCCESS;
     if (!direct->packed)
         driver.clRetainEvent(direct->job.due = launch->event);
     batch->directory_end += grid->groups * ENTRY_WORDS;
     batch->promised_words += grid->groups * bound;
+    direct->job.is_urgent = is_closed(batch) || !has_room(batch, words, grid->groups, bound);
+    pthread_mutex_lock(&queue->direct->lock);
     batch->launches++;
+    pthread_mutex_unlock(&queue->direct->lock);
     /* The app may wait for its own event only, which need not submit ct_pack. */
     if (!queue->device->is_serial)
         driver.clFlush(queue->object.handle);

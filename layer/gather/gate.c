@@ -129,7 +129,7 @@ static void describe_run(struct launch *launch, struct gated_job *gated)
     run->variant = launch->variant;
     run->build = launch->build;
     run->grid = launch->grid;
-    run->keep_every = launch->keep_every;
+    run->kept = launch->kept;
     run->app_program = launch->kernel->program->object.handle;
     driver.clRetainProgram(run->app_program);
     arguments_retain(&run->arguments);
@@ -141,8 +141,8 @@ bool gate_enqueue(struct launch *launch, bool run)
     struct gated_job *gated = gate_is_possible(queue) ? calloc(1, sizeof *gated) : NULL;
     if (!gated)
         return false;
-    gated->job =
-        (struct job){.queue = queue, .launch = NO_LAUNCH, .is_gate = true, .finish = finish};
+    gated->job = (struct job){
+        .queue = queue, .launch = NO_LAUNCH, .is_gate = true, .is_urgent = true, .finish = finish};
     if ((run && !arguments_copy(&gated->run.arguments, &launch->kernel->arguments)) ||
         !enqueue_markers(launch, gated, run ? &launch->event : NULL)) {
         discard(gated);

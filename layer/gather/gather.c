@@ -30,7 +30,7 @@ struct gatherer {
     struct queue *queues; /* those with jobs; the list holds a reference to each */
     atomic_bool started;
     bool dozing;
-    atomic_uint gates;
+    atomic_uint gates, urgent;
 };
 
 static struct gatherer *_Atomic gatherers;
@@ -120,12 +120,13 @@ static unsigned serve_queue(struct gatherer *gatherer, struct queue *queue, bool
         DL_DELETE(queue->jobs, due[i]);
     pthread_mutex_unlock(&gatherer->lock);
     for (unsigned i = 0; i < count; i++) {
-        bool is_gate = due[i]->is_gate;
+        bool is_gate = due[i]->is_gate, is_urgent = due[i]->is_urgent;
         due[i]->round = gatherer->round;
         running++;
         gather_finish(due[i], statuses[i]);
         running--;
         gatherer->gates -= is_gate;
+        gatherer->urgent -= is_urgent;
         progress++;
     }
     return count;
@@ -171,11 +172,11 @@ void gather_poll(struct device *device)
     pthread_mutex_unlock(&gatherer->poll_lock);
 }
 
-/* A GPU's callbacks can be many milliseconds late, so its gates are polled, more slowly the longer
- * they have been waiting. */
+/* A GPU's callbacks can be many milliseconds late, so its urgent jobs are polled, more slowly the
+ * longer they have been waiting. */
 static uint64_t poll_interval(const struct gatherer *gatherer, uint64_t quiet_for)
 {
-    if (!gatherer->gates)
+    if (!gatherer->urgent)
         return USUAL_POLL;
     if (gatherer->device->is_cpu || quiet_for / 4 > GATE_POLL)
         return GATE_POLL;
@@ -206,7 +207,7 @@ static void *gather_for_ever(void *argument)
         bool served = serve(gatherer);
         if (served)
             active = process_now();
-        if (served && (gatherer->gates || progress - before >= ROUND_JOBS))
+        if (served && (gatherer->urgent || progress - before >= ROUND_JOBS))
             continue;
         if (rest(gatherer, process_now() - active))
             active = process_now();
@@ -241,12 +242,13 @@ void gather_submit(struct job *job, cl_uint wait_count, const cl_event *waits)
     if (wait_count && user_events_were_made() && (job->waits = malloc(wait_count * sizeof *waits)))
         for (; job->wait_count < wait_count; job->wait_count++)
             driver.clRetainEvent(job->waits[job->wait_count] = waits[job->wait_count]);
-    bool called_back = job->is_gate && queue->device->is_cpu;
-    bool urgent = job->is_gate && !called_back;
+    bool called_back = job->is_urgent && queue->device->is_cpu;
+    bool urgent = job->is_urgent && !called_back;
     cl_event due = job->due;
     if (called_back)
         driver.clRetainEvent(due);
     gatherer->gates += job->is_gate;
+    gatherer->urgent += job->is_urgent;
     urgent |= ++pending % (4 * ROUND_JOBS) == 0;
 
     pthread_mutex_lock(&gatherer->lock);

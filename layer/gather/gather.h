@@ -14,6 +14,7 @@ struct job {
     struct trace_outcome outcome;
     cl_event due;   /* the job is finished once this has ended; it owns a reference */
     bool is_gate;   /* the app's queue is held up until then */
+    bool is_urgent; /* the device may soon be waiting for it; a gate always is */
     uint64_t round; /* all jobs of a round were due before any of them was finished */
 
     /* Does the job's work and amends its outcome. `status` is CL_COMPLETE or an error. The job is

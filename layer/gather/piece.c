@@ -38,6 +38,14 @@ struct piece piece_cut(const struct grid *grid, uint64_t first_group, uint64_t m
     return piece;
 }
 
+void piece_thin(struct piece *piece, struct thinning kept)
+{
+    piece->job.keep_every = kept.every;
+    piece->job.keep_first =
+        (uint32_t)(((uint64_t)kept.first + kept.every - piece->first_group % kept.every) %
+                   kept.every);
+}
+
 cl_int piece_enqueue(const struct piece *piece, struct shadow_build *build,
                      const struct arguments *arguments, cl_command_queue queue, cl_mem work,
                      cl_uint wait_count, const cl_event *waits, cl_event *event)

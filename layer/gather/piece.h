@@ -20,6 +20,8 @@ struct piece {
 struct piece piece_cut(const struct grid *grid, uint64_t first_group, uint64_t max_groups,
                        ct_shape shape, uint32_t slot_words);
 
+void piece_thin(struct piece *piece, struct thinning kept);
+
 cl_int piece_enqueue(const struct piece *piece, struct shadow_build *build,
                      const struct arguments *arguments, cl_command_queue queue, cl_mem work,
                      cl_uint wait_count, const cl_event *waits, cl_event *event);

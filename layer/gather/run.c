@@ -18,7 +18,6 @@ enum {
     UNKNOWN_ITEM_WORDS = 16 << 10, /* pool kept for each work-item of a kernel not seen before */
     PIECE_GROWTH = 16,
     ENTRY_WORDS = sizeof(ct_entry) / sizeof(uint32_t),
-    PACKED_POOL_USED = 1, /* where the pool's use is saved, since ct_pack resets it */
 };
 
 static uint64_t smaller(uint64_t a, uint64_t b)
@@ -95,7 +94,7 @@ static struct piece cut_next_piece(const struct run *run, uint64_t first_group)
             layout->admit_words = (uint32_t)smaller(layout->pool_words / (device->is_cpu ? 8 : 4),
                                                     2 * (uint64_t)GPU_PIECE_WORDS);
     }
-    piece.job.keep_every = run->keep_every;
+    piece_thin(&piece, run->kept);
     piece.job.directory = CT_CONTROL_WORDS;
     piece.job.records = CT_CONTROL_WORDS + piece.job.groups * ENTRY_WORDS;
     piece.job.record_words =
@@ -112,7 +111,7 @@ static void learn_from_pass(struct run *run, const struct piece *piece, uint64_t
     if (!groups_run || !run->shape.has_stream)
         return;
     double items = (double)groups_run * run->grid.group_items;
-    double packed_per_item = (double)tally.words * run->keep_every / items;
+    double packed_per_item = (double)tally.words * run->kept.every / items;
     double pool_per_item = (double)pool_used / items;
     history->pool_words_per_item = pool_per_item > history->pool_words_per_item
                                        ? pool_per_item
@@ -218,20 +217,8 @@ static struct buffer *next_packed(struct run *run, const struct piece *piece)
     size_t words = (size_t)piece->job.records + piece->job.record_words;
     /* Some slack, so that it is not made anew for each slightly larger piece. */
     bool ready = (words <= packed->words || reserve(run, packed, words + words / 8)) &&
-                 buffer_zero(packed, workspace->queue, CT_CONTROL_WORDS);
+                 buffer_zero(packed, workspace->queue, CT_CONTROL_WORDS, NULL);
     return ready ? packed : NULL;
-}
-
-static bool enqueue_pack(struct run *run, const struct piece *piece, const struct buffer *packed)
-{
-    struct workspace *workspace = run->workspace;
-    const size_t word = sizeof(uint32_t);
-    if (run->shape.has_stream)
-        driver.clEnqueueCopyBuffer(workspace->queue, workspace->work.memory, packed->memory,
-                                   CT_POOL_USED * word, PACKED_POOL_USED * word, word, 0, NULL,
-                                   NULL);
-    return piece_enqueue_tool(piece, workspace, workspace->queue, workspace->work.memory,
-                              packed->memory, NULL) == CL_SUCCESS;
 }
 
 /* Reads the directory, and returns how many groups are left to run; or `waiting` if it cannot. */
@@ -248,7 +235,7 @@ static uint64_t take_stock(struct run *run, const struct piece *piece, const str
     struct tally tally = piece_tally(entries, piece->job.groups, piece->job.record_words, &sound);
     if (!sound || tally.not_run >= waiting)
         return waiting;
-    learn_from_pass(run, piece, waiting - tally.not_run, words[PACKED_POOL_USED], tally);
+    learn_from_pass(run, piece, waiting - tally.not_run, words[CT_PACKED_POOL_USED], tally);
     run->variant->recorded_bytes += tally.words * sizeof *words;
     run->overflowed |= tally.lost > 0;
     run->unwritten.packed = packed;
@@ -258,13 +245,22 @@ static uint64_t take_stock(struct run *run, const struct piece *piece, const str
     return tally.not_run;
 }
 
+static bool reset_frames(struct workspace *workspace, const struct piece *piece)
+{
+    if (!workspace->work.shared)
+        return piece_enqueue_tool(piece, workspace, workspace->queue, workspace->work.memory, NULL,
+                                  NULL) == CL_SUCCESS;
+    for (size_t group = 0; group < piece->job.groups; group++)
+        workspace->work.shared[ct_frame_start(piece->layout, group) + CT_FRAME_STATE] = 0;
+    return true;
+}
+
 static cl_int run_piece(struct run *run, struct piece *piece)
 {
     struct workspace *workspace = run->workspace;
     ct_piece *layout = &piece->layout;
     layout->pass = layout->first_pass = workspace_first_pass(workspace);
-    if (layout->admit_words != CT_ADMIT_ALL &&
-        piece_enqueue_tool(piece, workspace, workspace->queue, workspace->work.memory, NULL, NULL))
+    if (layout->admit_words != CT_ADMIT_ALL && !reset_frames(workspace, piece))
         layout->admit_words = CT_ADMIT_ALL;
     for (uint64_t waiting = piece->job.groups; waiting; layout->pass++, workspace->passes++) {
         struct buffer *packed = run->is_blind ? NULL : next_packed(run, piece);
@@ -276,7 +272,9 @@ static cl_int run_piece(struct run *run, struct piece *piece)
         if (status != CL_SUCCESS)
             return status;
         run->has_begun = true;
-        bool is_packed = packed && enqueue_pack(run, piece, packed);
+        bool is_packed =
+            packed && piece_enqueue_tool(piece, workspace, workspace->queue, workspace->work.memory,
+                                         packed->memory, NULL) == CL_SUCCESS;
         if (run->unwritten.packed) {
             driver.clFlush(workspace->queue);
             write_unwritten(run);

@@ -15,7 +15,7 @@ struct run {
     struct shadow_build *build;
     struct arguments arguments;
     struct grid grid;
-    uint32_t keep_every;
+    struct thinning kept;
     cl_program app_program; /* in case the shadow cannot run */
 
     cl_ulong start, end; /* on the device's clock */

@@ -5,6 +5,11 @@
 #include "cltrail/launch.h"
 #include "layer/instrumenter/shadow.h"
 
+/* The groups whose records are kept: `first`, which is below `every`, and so on in such steps. */
+struct thinning {
+    uint32_t every, first;
+};
+
 struct grid {
     struct cltrail_geometry geometry;
     uint64_t items;

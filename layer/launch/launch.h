@@ -30,7 +30,7 @@ struct launch {
     struct variant *variant;    /* the one that the trace names */
     struct shadow_build *build; /* null if the app's own kernel runs */
     struct grid grid;
-    uint32_t keep_every;
+    struct thinning kept;
     struct stratum *stratum;   /* its like, under --sample; or null */
     bool is_followed;          /* by --sample auto, to its end */
     struct copy_order *copies; /* to take before the launch */

@@ -8,6 +8,8 @@
 #include "layer/objects/shared_memory.h"
 #include "layer/process.h"
 
+#include <xxhash.h>
+
 enum {
     CHECKED_GROUPS = 256, /* kept from a launch that records nothing but checksums */
     /* A kernel that needs a shadow anyway keeps its checked build for this many work-items, which
@@ -160,17 +162,24 @@ static bool use_stored_buffers(struct launch *launch)
     return false;
 }
 
-static uint32_t choose_keep_every(struct launch *launch)
+static struct thinning choose_groups(struct launch *launch)
 {
     const struct options *options = process_options();
-    /* An odd step does not keep to one column of a grid whose width is a power of two. */
-    if (!has_probes(launch->variant))
-        return options->verify ? 1 : (uint32_t)((launch->grid.groups - 1) / CHECKED_GROUPS + 1) | 1;
+    uint64_t groups = launch->grid.groups;
+    if (!has_probes(launch->variant)) {
+        /* An odd step does not keep to one column of a grid whose width is a power of two. The last
+         * group is the likeliest to take paths of its own. */
+        uint32_t every = options->verify ? 1 : (uint32_t)((groups - 1) / CHECKED_GROUPS + 1) | 1;
+        return (struct thinning){every, (uint32_t)((groups - 1) % every)};
+    }
     double step = 1 / options->sample.group_share + 0.5;
-    if (step < 2 || launch->grid.groups == 1)
-        return 1;
+    if (step < 2 || groups == 1)
+        return (struct thinning){1, 0};
     launch->record.flags |= CLTRAIL_LAUNCH_SAMPLED_GROUPS;
-    return step < UINT32_MAX ? (uint32_t)step : UINT32_MAX;
+    uint32_t every = step < (double)groups ? (uint32_t)step : (uint32_t)groups;
+    /* Other groups in each launch, so that errors average out. */
+    uint64_t number = launch_count();
+    return (struct thinning){every, (uint32_t)(XXH3_64bits(&number, sizeof number) % every)};
 }
 
 void plan_variant(struct launch *launch)
@@ -186,6 +195,6 @@ void plan_variant(struct launch *launch)
     if (launch->build) {
         record->flags |= CLTRAIL_LAUNCH_SHADOW;
         record->flags |= launch->build->checked ? CLTRAIL_LAUNCH_CHECKED : 0;
-        launch->keep_every = choose_keep_every(launch);
+        launch->kept = choose_groups(launch);
     }
 }

@@ -146,7 +146,7 @@ static struct gauge *new_gauge(const struct sampler *sampler, const struct launc
     double groups = fmax(GAUGED_EVENTS / (sampler->item_events * launch->grid.group_items),
                          LEAST_GAUGED_GROUPS);
     return sampler->program ? gauge_new(sampler->program, &launch->record,
-                                        groups * launch->keep_every / launch->grid.groups)
+                                        groups * launch->kept.every / launch->grid.groups)
                             : NULL;
 }
 
