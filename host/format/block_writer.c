@@ -1,5 +1,7 @@
 #include "host/format/block_writer.h"
 
+#include "host/format/spool.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -7,10 +9,11 @@
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum { RECENT_KEYS = 1 << 17, RECENT_PROBES = 8, SPARE_CODECS = 4 };
-enum { RELEASE_STEP = 4 << 20, RELEASE_WINDOW = 64 << 20 };
+enum { SPOOLED_FILE_BYTES = 4 << 20 };
 
 struct block_writer {
     pthread_mutex_t lock;
@@ -20,6 +23,8 @@ struct block_writer {
     struct file_header header;
     _Atomic int error;
     uint64_t size, sealed_size;
+    struct spool spool;
+    atomic_bool is_behind; /* the spool holds blocks */
 
     uint64_t last_index;
     size_t entry_count;
@@ -73,19 +78,6 @@ static int regain_descriptor(struct block_writer *writer)
     return ESTALE;
 }
 
-static int write_at(int descriptor, const void *data, size_t size, uint64_t offset)
-{
-    for (size_t done = 0; done < size;) {
-        ssize_t written =
-            pwrite(descriptor, (const char *)data + done, size - done, (off_t)(offset + done));
-        if (written > 0)
-            done += (size_t)written;
-        else if (written == 0 || errno != EINTR)
-            return written ? errno : ENOSPC;
-    }
-    return 0;
-}
-
 static int write_header(struct block_writer *writer)
 {
     writer->header.check = file_header_check(&writer->header);
@@ -93,25 +85,42 @@ static int write_header(struct block_writer *writer)
     return error ? error : write_at(writer->descriptor, &writer->header, sizeof writer->header, 0);
 }
 
+static int catch_up(struct block_writer *writer)
+{
+    if (!writer->is_behind)
+        return 0;
+    int error = regain_descriptor(writer);
+    if (!error)
+        error = spool_flush(&writer->spool, writer->descriptor);
+    writer->is_behind = false;
+    return error;
+}
+
 /* Overwriting the header needs no new space, so it works on a full disk. */
 static void fail_locked(struct block_writer *writer, int error)
 {
     if (writer->error)
         return;
+    catch_up(writer);
     writer->error = writer->header.write_error = error;
     write_header(writer);
 }
 
-/* A large trace would fill the page cache, at the app's expense. This starts to write out the
- * latest pages, and frees the earlier ones, which the next blocks then reuse while they are warm.
- */
-static void release_pages(const struct block_writer *writer, uint64_t end)
+static int write_block(struct block_writer *writer, const struct block *block, const void *packed)
 {
-    if (end / RELEASE_STEP == writer->size / RELEASE_STEP)
-        return;
-    end -= end % RELEASE_STEP;
-    uint64_t start = end > RELEASE_WINDOW ? end - RELEASE_WINDOW : 0;
-    posix_fadvise(writer->descriptor, (off_t)start, (off_t)(end - start), POSIX_FADV_DONTNEED);
+    uint64_t offset = writer->size;
+    bool may_wait =
+        (block->type == BLOCK_DATA || block->type == BLOCK_STORED) && offset >= SPOOLED_FILE_BYTES;
+    int error = may_wait ? 0 : catch_up(writer);
+    writer->is_behind = may_wait;
+    if (!error)
+        error = regain_descriptor(writer);
+    struct iovec parts[] = {{(void *)block, sizeof *block}, {(void *)packed, block->packed_size}};
+    for (struct iovec *part = parts; part < parts + 2 && !error; offset += part++->iov_len)
+        error = may_wait ? spool_add(&writer->spool, writer->descriptor, part->iov_base,
+                                     part->iov_len, offset)
+                         : write_at(writer->descriptor, part->iov_base, part->iov_len, offset);
+    return error;
 }
 
 static bool append(struct block_writer *writer, struct block *block, const void *packed)
@@ -121,16 +130,11 @@ static bool append(struct block_writer *writer, struct block *block, const void 
     uint64_t offset = writer->size, end = offset + sizeof *block + block->packed_size;
     block->magic = BLOCK_MAGIC;
     block->check = block_check(block, offset);
-    int error = file_size_allowed(end) ? regain_descriptor(writer) : EFBIG;
-    if (!error)
-        error = write_at(writer->descriptor, block, sizeof *block, offset);
-    if (!error)
-        error = write_at(writer->descriptor, packed, block->packed_size, offset + sizeof *block);
+    int error = file_size_allowed(end) ? write_block(writer, block, packed) : EFBIG;
     if (error) {
         fail_locked(writer, error);
         return false;
     }
-    release_pages(writer, end);
     block->offset = offset;
     writer->size = end;
     return true;
@@ -226,6 +230,8 @@ struct block_writer *block_writer_create(const char *path, const struct file_hea
 
 int block_writer_close(struct block_writer *writer, bool sync)
 {
+    block_writer_flush(writer);
+    free(writer->spool.pages);
     int error = writer->error;
     if (is_our_file(writer, writer->descriptor)) {
         if (sync && fsync(writer->descriptor) != 0 && !error)
@@ -239,6 +245,22 @@ int block_writer_close(struct block_writer *writer, bool sync)
     free(writer->path);
     free(writer);
     return error;
+}
+
+bool block_writer_is_behind(const struct block_writer *writer)
+{
+    return writer->is_behind;
+}
+
+void block_writer_flush(struct block_writer *writer)
+{
+    if (!writer->is_behind)
+        return;
+    pthread_mutex_lock(&writer->lock);
+    int error = catch_up(writer);
+    if (error)
+        fail_locked(writer, error);
+    pthread_mutex_unlock(&writer->lock);
 }
 
 int block_writer_error(const struct block_writer *writer)
@@ -278,6 +300,12 @@ uint64_t block_writer_add(struct block_writer *writer, struct block block, const
         return 0;
     block.size = (uint32_t)size;
     block.key = content_key(data, size);
+    return block_writer_add_keyed(writer, block, data, packing);
+}
+
+uint64_t block_writer_add_keyed(struct block_writer *writer, struct block block, const void *data,
+                                enum packing packing)
+{
     if (is_recent(writer, &block))
         return block.key;
 

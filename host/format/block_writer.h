@@ -14,6 +14,10 @@ struct block_writer *block_writer_create(const char *path, const struct file_hea
 /* Returns the errno of the first failure, or 0. With `sync`, the file is on disk by then. */
 int block_writer_close(struct block_writer *writer, bool sync);
 
+/* Data and stored blocks of a large file may wait in memory, until a flush or any other block. */
+bool block_writer_is_behind(const struct block_writer *writer);
+void block_writer_flush(struct block_writer *writer);
+
 int block_writer_error(const struct block_writer *writer);
 void block_writer_fail(struct block_writer *writer, int error);
 
@@ -21,6 +25,10 @@ void block_writer_fail(struct block_writer *writer, int error);
  * key, or 0 on failure. DATA and NOTE blocks equal to a recent one are not written again. */
 uint64_t block_writer_add(struct block_writer *writer, struct block block, const void *data,
                           size_t size, enum packing packing);
+
+/* The same, for a block whose size and key are set too. */
+uint64_t block_writer_add_keyed(struct block_writer *writer, struct block block, const void *data,
+                                enum packing packing);
 
 /* Whether a DATA block with that key was written recently. */
 bool block_writer_holds(struct block_writer *writer, uint64_t key);

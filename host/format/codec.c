@@ -4,7 +4,7 @@
 #include <zstd.h>
 
 enum {
-    SAMPLE_BYTES = 8192,
+    SAMPLE_BYTES = 4096,
     ZSTD_LEVEL = 1,
     XZ_TEXT_PRESET = 1,
     XZ_ARCHIVE_PRESET = 5, /* 6 takes several times as long on logs, and gains nothing */
@@ -109,7 +109,7 @@ static size_t pack_xz(struct codec *codec, const uint8_t *data, size_t size, uin
 static bool choose_filter(struct codec *codec, const uint8_t *data, size_t size, unsigned filters,
                           enum block_filter *best)
 {
-    bool small = size <= (size_t)4 * SAMPLE_BYTES;
+    bool small = size <= (size_t)8 * SAMPLE_BYTES;
     if (small && filters == 1)
         return true;
     size_t sample_size = small ? size : SAMPLE_BYTES;

@@ -1,6 +1,6 @@
 format_sources = files(
-  'block_reader.c', 'block_writer.c', 'codec.c', 'fields.c', 'job.c', 'journal.c', 'options.c',
-  'records.c', 'trace_files.c', 'writer.c', 'writer_open.c')
+  'backlog.c', 'block_reader.c', 'block_writer.c', 'codec.c', 'fields.c', 'job.c', 'journal.c',
+  'options.c', 'records.c', 'spool.c', 'trace_files.c', 'writer.c', 'writer_open.c')
 
 subdir('timeline')
 

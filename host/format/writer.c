@@ -1,5 +1,6 @@
 #include "host/format/writer.h"
 
+#include "host/format/backlog.h"
 #include "host/format/journal.h"
 #include "host/format/trace_files.h"
 #include "host/format/writer_open.h"
@@ -17,6 +18,7 @@ enum {
 struct trace_writer {
     struct block_writer *blocks;
     struct journal *journal;
+    struct backlog *backlog;
     _Atomic uint64_t stored;
     _Atomic uint32_t devices;
 };
@@ -66,7 +68,7 @@ static bool create_files(struct trace_writer *writer, const char *directory, uin
         if (!path)
             break;
         writer->blocks = block_writer_create(path, &(struct file_header){.run = run});
-        if (writer->blocks)
+        if (writer->blocks && (writer->backlog = backlog_new(writer->blocks)))
             writer->journal = journal_new(writer->blocks, path);
         free(path);
         if (writer->blocks || errno != EEXIST)
@@ -101,8 +103,10 @@ struct trace_writer *trace_writer_create(const char *directory, uint64_t run,
     free(absolute);
     if (!created) {
         KEEP_ERRNO;
-        if (writer && writer->blocks)
+        if (writer && writer->blocks) {
+            backlog_free(writer->backlog);
             block_writer_close(writer->blocks, false);
+        }
         free(writer);
         return NULL;
     }
@@ -122,6 +126,7 @@ void trace_writer_seal(struct trace_writer *writer)
     if (!writer)
         return;
     KEEP_ERRNO;
+    backlog_wait(writer->backlog);
     journal_drain(writer->journal);
     block_writer_seal(writer->blocks, true, journal_launch_count(writer->journal));
 }
@@ -132,9 +137,24 @@ void trace_writer_close(struct trace_writer *writer)
         return;
     KEEP_ERRNO;
     trace_writer_seal(writer);
+    backlog_free(writer->backlog);
     journal_free(writer->journal);
     block_writer_close(writer->blocks, false);
     free(writer);
+}
+
+bool trace_writer_is_behind(const struct trace_writer *writer)
+{
+    return writer && (!backlog_is_empty(writer->backlog) || block_writer_is_behind(writer->blocks));
+}
+
+void trace_writer_flush(struct trace_writer *writer)
+{
+    if (!writer)
+        return;
+    KEEP_ERRNO;
+    backlog_wait(writer->backlog);
+    block_writer_flush(writer->blocks);
 }
 
 int trace_writer_error(const struct trace_writer *writer)
@@ -179,7 +199,9 @@ uint64_t trace_write_program(struct trace_writer *writer, struct field program,
         put_text(&manifest, "");
         put_u64(&manifest, add_data(writer, text.data, text.size, PACK_TEXT));
     }
-    return add_built(writer, (struct block){.type = BLOCK_DATA}, &manifest);
+    uint64_t key = add_built(writer, (struct block){.type = BLOCK_DATA}, &manifest);
+    block_writer_flush(writer->blocks);
+    return key;
 }
 
 uint64_t trace_write_launch(struct trace_writer *writer, const struct trace_launch *launch)
@@ -188,9 +210,11 @@ uint64_t trace_write_launch(struct trace_writer *writer, const struct trace_laun
         return 0;
     KEEP_ERRNO;
     uint64_t allocations = 0;
-    if (launch->allocation_count)
+    if (launch->allocation_count) {
         allocations = add_data(writer, launch->allocations,
                                launch->allocation_count * sizeof *launch->allocations, PACK_FAST);
+        block_writer_flush(writer->blocks);
+    }
     put_launch(journal_begin(writer->journal, LOG_LAUNCHES), launch, allocations);
     return journal_commit_launch(writer->journal);
 }
@@ -252,27 +276,30 @@ void trace_write_groups(struct trace_writer *writer, uint64_t launch, uint64_t f
     if (!writer)
         return;
     KEEP_ERRNO;
-    struct bytes data = {0}, spans = {0};
+    struct bytes small = {0}, spans = {0};
     for (size_t at = 0, taken, size; at < count; at += taken) {
         taken = measure_run(entries + at, count - at, &size);
-        data.size = spans.size = 0;
-        if (!size || !bytes_reserve(&data, size))
+        small.size = spans.size = 0;
+        if (!size)
             break;
-        put_records(&data, entries + at, taken, records);
         put_spans(&spans, first_group + at, entries + at, taken);
-        if (spans.failed)
-            break;
         struct run run = {.size = size, .spans = spans.data, .spans_size = spans.size};
-        if (size <= INLINE_RUN_BYTES)
-            run.data = data.data;
+        struct parcel *parcel = size > INLINE_RUN_BYTES ? backlog_take(writer->backlog) : NULL;
+        struct bytes *data = parcel ? &parcel->bytes : &small;
+        if (bytes_reserve(data, size))
+            put_records(data, entries + at, taken, records);
+        if (parcel)
+            run.key = backlog_put(writer->backlog, parcel, PACK_FAST);
         else
-            run.key = add_data(writer, data.data, size, PACK_FAST);
+            run.data = small.data;
+        if (small.failed || spans.failed) {
+            block_writer_fail(writer->blocks, ENOMEM);
+            break;
+        }
         put_run(journal_begin(writer->journal, LOG_RESULTS), &run);
         journal_commit_result(writer->journal, launch);
     }
-    if (data.failed || spans.failed)
-        block_writer_fail(writer->blocks, ENOMEM);
-    free(data.data);
+    free(small.data);
     free(spans.data);
 }
 
@@ -289,9 +316,11 @@ void trace_write_stored(struct trace_writer *writer, uint64_t stored, uint64_t o
     KEEP_ERRNO;
     for (size_t at = 0; at < size; at += TRACE_CHUNK_BYTES) {
         size_t chunk_size = size - at < TRACE_CHUNK_BYTES ? size - at : TRACE_CHUNK_BYTES;
+        struct parcel *parcel = backlog_take(writer->backlog);
+        put_raw(&parcel->bytes, (const char *)data + at, chunk_size);
         struct block chunk = {
             .type = BLOCK_STORED,
-            .key = add_data(writer, (const char *)data + at, chunk_size, PACK_INTEGERS),
+            .key = backlog_put(writer->backlog, parcel, PACK_INTEGERS),
             .first = stored,
             .count = (offset + at) / TRACE_CHUNK_BYTES,
         };

@@ -2,10 +2,10 @@
  *
  * Every function may be called from any thread, keeps errno, copies what it is given, and does
  * nothing on a null writer. Whatever a call has written survives a crash or SIGKILL once the call
- * returns, so there is nothing to flush. After a failed write the writer drops the rest, and the
- * file says why. Functions marked "bulk" compress on the calling thread, under no lock that
- * trace_write_launch needs: call them from a thread that is not the app's. A forked child must
- * leave its parent's writer alone, and open its own. */
+ * returns, but see trace_writer_flush. After a failed write the writer drops the rest, and the
+ * file says why. Functions marked "bulk" may wait for compression or the disk: call them from a
+ * thread that is not the app's. A forked child must leave its parent's writer alone, and open its
+ * own. */
 #ifndef CLTRAIL_WRITER_H
 #define CLTRAIL_WRITER_H
 
@@ -28,6 +28,11 @@ void trace_writer_seal(struct trace_writer *writer);
 
 /* Seals and frees; for when no other thread can be using the writer. */
 void trace_writer_close(struct trace_writer *writer);
+
+/* Groups and stored buffers may wait in memory until the next flush. Outcomes
+ * should not be written before them. */
+bool trace_writer_is_behind(const struct trace_writer *writer);
+void trace_writer_flush(struct trace_writer *writer);
 
 /* The errno that stopped the writing, or 0. */
 int trace_writer_error(const struct trace_writer *writer);

@@ -16,6 +16,7 @@ enum { ROUND_JOBS = 256, BACKLOG_JOBS = 8192 };
 #define GATE_POLL MILLISECOND
 #define USUAL_POLL (20 * MILLISECOND)
 #define FULL_SCAN_PERIOD (200 * MILLISECOND)
+#define LONGEST_UNFLUSHED (100 * MILLISECOND)
 #define DOZE_AFTER SECOND
 #define BLOCKED_PATIENCE (100 * MILLISECOND) /* with work that may be waiting for the app */
 #define RUNNING_PATIENCE (10 * SECOND)
@@ -25,7 +26,9 @@ struct gatherer {
     struct device *device;
     sem_t bell;
     pthread_mutex_t poll_lock; /* its holder alone removes jobs and queues */
-    uint64_t round, last_full_scan;
+    uint64_t round, last_full_scan, worked_since;
+    struct job *worked; /* done but for their outcomes */
+    atomic_bool is_hurried;
     pthread_mutex_t lock;
     struct queue *queues; /* those with jobs; the list holds a reference to each */
     atomic_bool started;
@@ -75,12 +78,8 @@ static cl_int job_status(const struct job *job)
     return status;
 }
 
-void gather_finish(struct job *job, cl_int status)
+static void conclude(struct job *job)
 {
-    job->outcome.status = status == CL_COMPLETE ? CLTRAIL_STATUS_FINISHED : CLTRAIL_STATUS_FAILED;
-    job->outcome.error = status;
-    if (job->finish)
-        job->finish(job, status);
     if (job->launch != NO_LAUNCH) {
         trace_write_outcome(process_writer(), job->launch, &job->outcome);
         sample_note_end(job->launch, &job->outcome, job->due);
@@ -91,6 +90,40 @@ void gather_finish(struct job *job, cl_int status)
         driver.clReleaseEvent(job->due);
     free(job->waits);
     free(job);
+}
+
+static void do_work(struct job *job, cl_int status)
+{
+    job->outcome.status = status == CL_COMPLETE ? CLTRAIL_STATUS_FINISHED : CLTRAIL_STATUS_FAILED;
+    job->outcome.error = status;
+    if (job->finish)
+        job->finish(job, status);
+}
+
+void gather_finish(struct job *job, cl_int status)
+{
+    do_work(job, status);
+    trace_writer_flush(process_writer());
+    conclude(job);
+}
+
+/* A crash must not leave a launch finished but without its records, so its outcome follows them
+ * into the file. A flush waits for the disk, so many launches share one. */
+static void conclude_worked(struct gatherer *gatherer)
+{
+    if (!gatherer->worked)
+        return;
+    if (!gatherer->device->is_serial && !gatherer->is_hurried &&
+        trace_writer_is_behind(process_writer()) &&
+        process_now() - gatherer->worked_since < LONGEST_UNFLUSHED)
+        return;
+    gatherer->is_hurried = false;
+    trace_writer_flush(process_writer());
+    for (struct job *job; (job = gatherer->worked); pending--) {
+        DL_DELETE(gatherer->worked, job);
+        conclude(job);
+    }
+    progress++;
 }
 
 static struct job *job_after(struct gatherer *gatherer, struct queue *queue, struct job *job)
@@ -123,8 +156,11 @@ static unsigned serve_queue(struct gatherer *gatherer, struct queue *queue, bool
         bool is_gate = due[i]->is_gate, is_urgent = due[i]->is_urgent;
         due[i]->round = gatherer->round;
         running++;
-        gather_finish(due[i], statuses[i]);
+        do_work(due[i], statuses[i]);
         running--;
+        if (!gatherer->worked)
+            gatherer->worked_since = process_now();
+        DL_APPEND(gatherer->worked, due[i]);
         gatherer->gates -= is_gate;
         gatherer->urgent -= is_urgent;
         progress++;
@@ -143,7 +179,9 @@ static bool serve(struct gatherer *gatherer)
     struct queue *queue = gatherer->queues;
     pthread_mutex_unlock(&gatherer->lock);
     while (queue) {
+        pending++; /* until the queue has been let go */
         unsigned finished = serve_queue(gatherer, queue, scan_all);
+        conclude_worked(gatherer);
         pthread_mutex_lock(&gatherer->lock);
         struct queue *next = queue->next;
         bool idle = !queue->jobs && queue->is_listed;
@@ -155,10 +193,11 @@ static bool serve(struct gatherer *gatherer)
         /* This may release the app's context, which exit must wait for too. */
         if (idle)
             object_unref(queue);
-        pending -= finished;
+        pending--;
         served |= finished;
         queue = next;
     }
+    conclude_worked(gatherer);
     return served;
 }
 
@@ -271,10 +310,12 @@ void gather_submit(struct job *job, cl_uint wait_count, const cl_event *waits)
 static void hurry(void)
 {
     for (struct gatherer *gatherer = gatherers; gatherer; gatherer = gatherer->next)
-        if (gatherer->device->is_serial)
+        if (gatherer->device->is_serial) {
             gather_poll(gatherer->device);
-        else
+        } else {
+            gatherer->is_hurried = true;
             sem_post(&gatherer->bell);
+        }
 }
 
 /* Returns false if it gave up. */
