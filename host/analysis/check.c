@@ -9,7 +9,7 @@ enum { MAX_THREADS = 8, GROUPS_PER_PROGRESS = 16 };
 /* Past this many pairs of sites in a launch or in all, more would tell a reader nothing. */
 enum { MAX_FINDINGS = 100000 };
 
-static const uint64_t race_memory = 640 << 20;
+static const uint64_t race_memory = 512 << 20;
 
 struct checker {
     struct check *check;
@@ -140,6 +140,15 @@ static void check_image(struct inspection *inspection, const struct cltrail_batc
             occur_at_access(inspection, FINDING_OUT_OF_BOUNDS, batch, i, batch->site);
 }
 
+VECTORISED static bool all_within(const struct cltrail_batch *batch, const struct memory *memory,
+                                  uint64_t bytes)
+{
+    uint64_t last = memory->size - bytes, signs = last;
+    for (size_t i = 0; i < batch->count; i++)
+        signs |= (uint64_t)batch->values[i] | (last - (uint64_t)batch->values[i]);
+    return !(signs >> 63);
+}
+
 static void check_bounds(struct inspection *inspection, const struct cltrail_site *site,
                          const struct cltrail_batch *batch, const struct memory *memory)
 {
@@ -150,6 +159,8 @@ static void check_bounds(struct inspection *inspection, const struct cltrail_sit
             check_image(inspection, batch, memory);
         return;
     }
+    if (!wild && all_within(batch, memory, site->size))
+        return;
     for (uint32_t i = 0; i < batch->count; i++)
         if (G_UNLIKELY(wild || !memory_holds(memory, batch->values[i], site->size)))
             occur_at_access(inspection, FINDING_OUT_OF_BOUNDS, batch, i, batch->site);
@@ -251,7 +262,10 @@ static void hand_in(struct checker *checker, struct inspection *inspection, uint
         struct finding *finding = key, *known = g_hash_table_lookup(checker->findings, key);
         finding->occurrences = finding->occurrences * copies + (known ? known->occurrences : 0);
         finding->launches = copies + (known ? known->launches : 0);
+        finding->more = (finding->kind == FINDING_RACE && races_saturated(inspection->races)) ||
+                        (known && known->more);
         if (known && known->launch < finding->launch) {
+            known->more = finding->more;
             known->occurrences = finding->occurrences;
             known->launches = finding->launches;
         } else if (known || g_hash_table_size(checker->findings) < MAX_FINDINGS) {
@@ -280,8 +294,8 @@ static void check_launch(void *context, struct cltrail_replayer *replayer,
         feed_groups(&inspection, checker->check->workload, replayer);
         inspection.first_pass &= inspection.restart;
     } while (inspection.restart || races_next_pass(inspection.races));
-    races_free(inspection.races);
     hand_in(checker, &inspection, distinct->copies);
+    races_free(inspection.races);
     g_hash_table_unref(inspection.findings);
 }
 

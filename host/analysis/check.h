@@ -25,6 +25,7 @@ struct finding {
     uint32_t site, other_site; /* a race's later and earlier access; otherwise both the same */
     enum cltrail_fault fault;
     uint64_t occurrences, launches;
+    bool more; /* occurrences than were counted */
 
     uint64_t launch;
     uint32_t dimensions;

@@ -1,8 +1,13 @@
 #include "host/analysis/races.h"
 
-#include <glib.h>
+#include "host/analysis/shadow.h"
 
-enum { PAGE_SHIFT = 12, PAGE_BYTES = 1 << PAGE_SHIFT, MAX_CELL_SHIFT = 6 };
+#include <string.h>
+
+enum { LINE_SHIFT = 6, LINE_BYTES = 1 << LINE_SHIFT, PAGE_LINES = 64 };
+
+/* The second pass looks at this many lines, and then at a few more for each site. */
+enum { MOST_SUSPECTS = 1 << 15, SUSPECTS_PER_SITE = 8 };
 
 /* A trace does not hold the size of a sub-group, so its barrier is given the widest reach. */
 enum { WIDEST_SUB_GROUP = 64 };
@@ -19,16 +24,25 @@ static const unsigned conflicts[PLANE_COUNT] = {
     [ATOMIC_LOADS] = ALL_STORES,
 };
 
-/* Its cells are as large as its accesses allow. A plane is null until it is used. */
+/* What earlier groups did in some lines: a bit for each byte. A plane is null until it is used. */
 struct page {
+    uint64_t *planes[PLANE_COUNT];
+};
+
+/* Its cells are as large as its accesses allow. */
+struct line {
     uint32_t cell_shift, in_use; /* a bit for each plane */
     struct witness *planes[PLANE_COUNT];
+    uint64_t touched[PLANE_COUNT];
+    struct page *page; /* null if there is no need to compare with earlier groups */
+    uint32_t index;    /* in the page */
+    struct line *next; /* that has a page */
 };
 
 struct region {
-    GHashTable *pages;
-    bool local, written, loads_skipped;
-    uint64_t salt;
+    uint32_t number;
+    bool local, loads_watched;
+    uint64_t loaded_in, stored_in; /* the last such epochs, while loads are not watched */
 };
 
 struct races {
@@ -36,10 +50,16 @@ struct races {
     race_found *found;
     void *context;
     GHashTable *regions; /* by identity */
-    uint64_t bytes, limit;
-    /* This pass watches the pages whose rank lies from `lowest` to `highest`. */
-    uint32_t lowest, highest;
+    uint64_t limit;
+    /* The pages whose rank lies from `lowest` to `highest` are watched. */
+    uint64_t lowest, highest;
 
+    struct shadow lines, pages, suspects;
+    struct line *paged_lines;
+    uint8_t *site_suspects;
+    bool second_pass, saturated;
+
+    uint64_t local_epoch; /* counts groups, and barriers that order local memory */
     uint32_t group, phase;
     uint32_t local_phase, global_phase, copy_phase; /* the first after the last such barrier */
     uint32_t sub_group_phase;
@@ -50,34 +70,6 @@ static uint32_t witnesses_per_cell(enum plane plane)
     return plane == STORES ? 1 : 2;
 }
 
-static size_t plane_length(const struct page *page, enum plane plane)
-{
-    return (size_t)(PAGE_BYTES >> page->cell_shift) * witnesses_per_cell(plane);
-}
-
-static uint64_t page_bytes(const struct page *page)
-{
-    uint64_t bytes = 2 * sizeof *page;
-    for (enum plane plane = 0; plane < PLANE_COUNT; plane++)
-        bytes += page->planes[plane] ? plane_length(page, plane) * sizeof(struct witness) : 0;
-    return bytes;
-}
-
-static void page_free(void *pointer)
-{
-    struct page *page = pointer;
-    for (enum plane plane = 0; plane < PLANE_COUNT; plane++)
-        g_free(page->planes[plane]);
-    g_free(page);
-}
-
-static void region_free(void *pointer)
-{
-    struct region *region = pointer;
-    g_hash_table_unref(region->pages);
-    g_free(region);
-}
-
 struct races *races_new(const struct cltrail_launch *launch, uint64_t memory_limit,
                         race_found *found, void *context)
 {
@@ -85,58 +77,79 @@ struct races *races_new(const struct cltrail_launch *launch, uint64_t memory_lim
     *races = (struct races){launch,
                             found,
                             context,
-                            g_hash_table_new_full(NULL, NULL, NULL, region_free),
+                            g_hash_table_new_full(NULL, NULL, NULL, g_free),
                             .limit = memory_limit,
-                            .highest = UINT32_MAX};
+                            .highest = UINT32_MAX,
+                            .site_suspects = g_new0(uint8_t, launch->kernel->site_count)};
+    shadow_init(&races->lines);
+    shadow_init(&races->pages);
+    shadow_init(&races->suspects);
     return races;
 }
 
 void races_free(struct races *races)
 {
+    shadow_clear(&races->lines);
+    shadow_clear(&races->pages);
+    shadow_clear(&races->suspects);
     g_hash_table_unref(races->regions);
+    g_free(races->site_suspects);
     g_free(races);
 }
 
-static uint32_t page_rank(const struct region *region, uint64_t page)
+G_GNUC_NO_INLINE static void start_pass(struct races *races, bool second)
 {
-    return (uint32_t)((page + region->salt) * UINT64_C(0x9e3779b97f4a7c15) >> 32);
-}
-
-static bool watched(const struct races *races, const struct region *region, uint64_t page)
-{
-    uint32_t rank = page_rank(region, page);
-    return rank >= races->lowest && rank <= races->highest;
-}
-
-static void drop_pages(struct races *races, bool all)
-{
-    GHashTableIter regions, pages;
-    void *value, *number, *page;
-    for (g_hash_table_iter_init(&regions, races->regions);
-         g_hash_table_iter_next(&regions, NULL, &value);) {
-        struct region *region = value;
-        for (g_hash_table_iter_init(&pages, region->pages);
-             g_hash_table_iter_next(&pages, &number, &page);)
-            if (all || !watched(races, region, GPOINTER_TO_SIZE(number))) {
-                races->bytes -= page_bytes(page);
-                g_hash_table_iter_remove(&pages);
-            }
+    shadow_clear(&races->lines);
+    shadow_init(&races->lines);
+    shadow_clear(&races->pages);
+    shadow_init(&races->pages);
+    races->paged_lines = NULL;
+    races->second_pass = second;
+    if (!second) {
+        shadow_empty(&races->suspects);
+        memset(races->site_suspects, 0, races->launch->kernel->site_count);
     }
 }
 
 bool races_next_pass(struct races *races)
 {
+    if (!races->second_pass && races->suspects.count) {
+        start_pass(races, true);
+        return true;
+    }
     if (races->highest == UINT32_MAX)
         return false;
-    uint64_t width = (uint64_t)races->highest - races->lowest + 1;
+    uint64_t width = races->highest - races->lowest + 1;
     races->lowest = races->highest + 1;
-    races->highest = (uint32_t)MIN(races->highest + width, UINT32_MAX);
-    drop_pages(races, true);
+    races->highest = MIN(races->highest + width, UINT32_MAX);
+    start_pass(races, false);
     return true;
+}
+
+bool races_saturated(const struct races *races)
+{
+    return races->saturated;
+}
+
+static void end_group(struct races *races)
+{
+    for (const struct line *line = races->paged_lines; line; line = line->next)
+        for (unsigned left = line->in_use; left; left &= left - 1) {
+            enum plane plane = (enum plane)__builtin_ctz(left);
+            uint64_t **bits = &line->page->planes[plane];
+            if (!*bits)
+                *bits = shadow_allocate(&races->pages, PAGE_LINES * sizeof **bits);
+            (*bits)[line->index] |= line->touched[plane];
+        }
+    races->paged_lines = NULL;
+    shadow_empty(&races->lines);
 }
 
 void races_begin_group(struct races *races, uint64_t group)
 {
+    if (!races->second_pass)
+        end_group(races);
+    races->local_epoch++;
     races->group = (uint32_t)group;
     races->phase = races->local_phase = races->global_phase = 1;
     races->copy_phase = races->sub_group_phase = 1;
@@ -150,43 +163,83 @@ void races_barrier(struct races *races, const struct cltrail_site *site)
     } else if (site->form == CLTRAIL_FORM_SUB_GROUP) {
         races->sub_group_phase = phase;
     } else {
-        if (site->size & CLTRAIL_FENCE_LOCAL)
+        if (site->size & CLTRAIL_FENCE_LOCAL) {
             races->local_phase = phase;
+            races->local_epoch++;
+        }
         if (site->size & CLTRAIL_FENCE_GLOBAL)
             races->global_phase = phase;
     }
 }
 
-static void split_cells(struct races *races, struct page *page, uint32_t cell_shift)
+G_GNUC_NO_INLINE static struct witness *new_plane(struct races *races, const struct line *line,
+                                                  enum plane plane)
 {
-    uint32_t split = page->cell_shift - cell_shift;
-    races->bytes -= page_bytes(page);
-    page->cell_shift = cell_shift;
-    for (enum plane plane = 0; plane < PLANE_COUNT; plane++) {
-        struct witness *old = page->planes[plane];
-        if (!old)
-            continue;
-        size_t length = plane_length(page, plane), width = witnesses_per_cell(plane);
-        page->planes[plane] = g_new(struct witness, length);
-        for (size_t i = 0; i < length; i++)
-            page->planes[plane][i] = old[(i / width >> split) * width + i % width];
-        g_free(old);
-    }
-    races->bytes += page_bytes(page);
+    size_t length = (size_t)(LINE_BYTES >> line->cell_shift) * witnesses_per_cell(plane);
+    return shadow_allocate(&races->lines, length * sizeof(struct witness));
 }
 
-static struct page *find_page(struct races *races, struct region *region, uint64_t number)
+G_GNUC_NO_INLINE static void split_cells(struct races *races, struct line *line,
+                                         uint32_t cell_shift)
 {
-    if (!watched(races, region, number))
-        return NULL;
-    struct page *page = g_hash_table_lookup(region->pages, GSIZE_TO_POINTER(number));
-    if (!page) {
-        page = g_new0(struct page, 1);
-        page->cell_shift = MAX_CELL_SHIFT;
-        races->bytes += page_bytes(page);
-        g_hash_table_insert(region->pages, GSIZE_TO_POINTER(number), page);
+    uint32_t split = line->cell_shift - cell_shift;
+    line->cell_shift = cell_shift;
+    for (unsigned left = line->in_use; left; left &= left - 1) {
+        enum plane plane = (enum plane)__builtin_ctz(left);
+        const struct witness *old = line->planes[plane];
+        size_t width = witnesses_per_cell(plane);
+        line->planes[plane] = new_plane(races, line, plane);
+        for (size_t i = 0; i < (LINE_BYTES >> cell_shift) * width; i++)
+            line->planes[plane][i] = old[(i / width >> split) * width + i % width];
     }
-    return page;
+}
+
+static bool is_full(const struct races *races)
+{
+    return shadow_bytes(&races->lines) + shadow_bytes(&races->pages) > races->limit;
+}
+
+static bool is_watched(const struct races *races, const struct region *region, uint64_t number)
+{
+    if (races->second_pass)
+        return shadow_find(&races->suspects, region->number, number) && !is_full(races);
+    uint64_t page = number / PAGE_LINES + ((uint64_t)region->number << 40);
+    uint64_t rank = page * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    return rank >= races->lowest && rank <= races->highest;
+}
+
+/* Null if the line is not watched. */
+G_GNUC_NO_INLINE static struct line *new_line(struct races *races, const struct region *region,
+                                              uint64_t number)
+{
+    if (!is_watched(races, region, number))
+        return NULL;
+    struct line *line = shadow_add(&races->lines, region->number, number, sizeof *line);
+    line->cell_shift = LINE_SHIFT;
+    if (region->local || races->second_pass)
+        return line;
+    line->index = number % PAGE_LINES;
+    line->page = shadow_find(&races->pages, region->number, number / PAGE_LINES);
+    if (!line->page)
+        line->page =
+            shadow_add(&races->pages, region->number, number / PAGE_LINES, sizeof *line->page);
+    line->next = races->paged_lines;
+    races->paged_lines = line;
+    return line;
+}
+
+G_GNUC_NO_INLINE static void suspect(struct races *races, const struct region *region,
+                                     uint64_t number, uint32_t site)
+{
+    if (shadow_find(&races->suspects, region->number, number))
+        return;
+    if (races->suspects.count >= MOST_SUSPECTS &&
+        races->site_suspects[site]++ >= SUSPECTS_PER_SITE) {
+        races->site_suspects[site] = SUSPECTS_PER_SITE;
+        races->saturated = true;
+        return;
+    }
+    shadow_add(&races->suspects, region->number, number, 1);
 }
 
 /* One batch, on its way through the cells that it touches. */
@@ -194,8 +247,9 @@ struct visit {
     struct races *races;
     const struct cltrail_batch *batch;
     const struct cltrail_site *sites;
+    const struct region *region;
     enum plane plane;
-    bool local, copies;
+    bool copies;
     uint32_t first_open_phase;
     uint32_t index;
     struct witness now;
@@ -213,8 +267,8 @@ static inline bool races_with(const struct visit *visit, struct witness earlier)
     if (!earlier.phase)
         return false;
     if (earlier.group != visit->now.group)
-        return !visit->local;
-    if (!is_open(visit, earlier))
+        return true;
+    if (visit->races->second_pass || !is_open(visit, earlier))
         return false;
     /* A copy belongs to the whole group, whichever lane it is listed under. */
     if (visit->copies != (visit->sites[earlier.site].form == CLTRAIL_FORM_ASYNC_COPY))
@@ -230,36 +284,47 @@ static inline void remember(const struct visit *visit, struct witness *pair)
 {
     struct witness first = pair[0];
     if (visit->plane == STORES || !first.phase ||
-        (first.group == visit->now.group ? !is_open(visit, first) : visit->local))
+        (first.group == visit->now.group && !is_open(visit, first)))
         pair[0] = visit->now;
     else if (first.group != visit->now.group || first.lane != visit->now.lane)
         pair[1] = visit->now;
 }
 
-static inline void visit_cells(const struct visit *visit, struct page *page, uint32_t first,
+static inline void compare_with_page(const struct visit *visit, struct line *line, uint64_t number,
+                                     uint64_t bytes)
+{
+    uint64_t earlier = 0;
+    for (enum plane plane = 0; plane < PLANE_COUNT; plane++)
+        if (line->page->planes[plane] && conflicts[visit->plane] >> plane & 1)
+            earlier |= line->page->planes[plane][line->index];
+    if (G_UNLIKELY(earlier & bytes))
+        suspect(visit->races, visit->region, number, visit->now.site);
+    line->touched[visit->plane] |= bytes;
+}
+
+static inline void visit_cells(const struct visit *visit, struct line *line, uint32_t first,
                                uint32_t end)
 {
     struct races *races = visit->races;
     uint32_t alignment = (uint32_t)__builtin_ctz(first | end);
-    if (alignment < page->cell_shift)
-        split_cells(races, page, alignment);
-    if (!page->planes[visit->plane]) {
-        page->planes[visit->plane] = g_new0(struct witness, plane_length(page, visit->plane));
-        page->in_use |= 1u << visit->plane;
-        races->bytes += plane_length(page, visit->plane) * sizeof(struct witness);
+    if (alignment < line->cell_shift)
+        split_cells(races, line, alignment);
+    if (!line->planes[visit->plane]) {
+        line->planes[visit->plane] = new_plane(races, line, visit->plane);
+        line->in_use |= 1u << visit->plane;
     }
-    first >>= page->cell_shift;
-    end >>= page->cell_shift;
-    for (unsigned left = conflicts[visit->plane] & page->in_use; left; left &= left - 1) {
+    first >>= line->cell_shift;
+    end >>= line->cell_shift;
+    for (unsigned left = conflicts[visit->plane] & line->in_use; left; left &= left - 1) {
         enum plane plane = (enum plane)__builtin_ctz(left);
-        const struct witness *witnesses = page->planes[plane];
+        const struct witness *witnesses = line->planes[plane];
         for (uint32_t i = first * witnesses_per_cell(plane); i < end * witnesses_per_cell(plane);
              i++)
             if (G_UNLIKELY(races_with(visit, witnesses[i])))
                 races->found(races->context, visit->batch, visit->index, witnesses[i]);
     }
     for (uint32_t cell = first; cell < end; cell++)
-        remember(visit, &page->planes[visit->plane][cell * witnesses_per_cell(visit->plane)]);
+        remember(visit, &line->planes[visit->plane][cell * witnesses_per_cell(visit->plane)]);
 }
 
 static struct region *find_region(struct races *races, const struct memory *memory)
@@ -268,9 +333,8 @@ static struct region *find_region(struct races *races, const struct memory *memo
     struct region *region = g_hash_table_lookup(races->regions, key);
     if (!region) {
         region = g_new0(struct region, 1);
-        region->pages = g_hash_table_new_full(NULL, NULL, NULL, page_free);
-        region->local = region->written = memory->space == CLTRAIL_SPACE_LOCAL;
-        region->salt = (uint64_t)g_hash_table_size(races->regions) << 40;
+        region->local = memory->space == CLTRAIL_SPACE_LOCAL;
+        region->number = g_hash_table_size(races->regions);
         g_hash_table_insert(races->regions, key, region);
     }
     return region;
@@ -285,54 +349,71 @@ static enum plane plane_of(const struct cltrail_site *site)
     return LOADS;
 }
 
-bool races_access(struct races *races, const struct cltrail_batch *batch,
-                  const struct memory *memory)
+G_GNUC_NO_INLINE static bool narrow_if_full(struct races *races)
+{
+    if (races->second_pass || races->highest == races->lowest || !is_full(races))
+        return false;
+    races->highest = (races->lowest + races->highest) / 2;
+    start_pass(races, false);
+    return true;
+}
+
+VECTORISED bool races_access(struct races *races, const struct cltrail_batch *batch,
+                             const struct memory *memory)
 {
     const struct cltrail_site *sites = races->launch->kernel->sites, *site = &sites[batch->site];
     struct region *region = find_region(races, memory);
     enum plane plane = plane_of(site);
-    if (!region->written) {
-        if (plane == LOADS || plane == ATOMIC_LOADS) {
-            region->loads_skipped = true;
+    /* Loads matter only where a store falls in the same epoch: for global memory, the launch. */
+    if (!region->loads_watched) {
+        uint64_t epoch = region->local ? races->local_epoch : 1;
+        bool loads = plane == LOADS || plane == ATOMIC_LOADS, skipped = region->loaded_in == epoch;
+        *(loads ? &region->loaded_in : &region->stored_in) = epoch;
+        region->loads_watched = region->loaded_in == region->stored_in ||
+                                (region->local && site->form == CLTRAIL_FORM_ASYNC_COPY);
+        if (loads && !region->loads_watched)
             return true;
-        }
-        region->written = true;
-        if (region->loads_skipped) {
-            drop_pages(races, true);
+        if (!loads && skipped) {
+            start_pass(races, false);
             return false;
         }
     }
+    if (races->second_pass && region->local)
+        return true;
 
     struct visit visit = {
         races,
         batch,
         sites,
+        region,
         plane,
-        .local = region->local,
         .copies = site->form == CLTRAIL_FORM_ASYNC_COPY,
         .first_open_phase = region->local ? races->local_phase : races->global_phase,
         .now = {races->group, races->phase, 0, (uint16_t)batch->site},
     };
-    uint64_t last_number = UINT64_MAX;
-    struct page *page = NULL;
+    uint64_t number = UINT64_MAX;
+    struct line *line = NULL;
     for (; visit.index < batch->count; visit.index++) {
         if (!memory_holds(memory, batch->values[visit.index], site->size))
             continue;
         visit.now.lane = batch->lanes[visit.index];
         uint64_t address = memory->start + (uint64_t)batch->values[visit.index];
         for (uint64_t left = site->size, length; left > 0; left -= length, address += length) {
-            uint32_t first = address % PAGE_BYTES;
-            length = MIN(left, PAGE_BYTES - first);
-            if (address >> PAGE_SHIFT != last_number) {
-                last_number = address >> PAGE_SHIFT;
-                while (races->bytes > races->limit && races->highest > races->lowest) {
-                    races->highest -= (races->highest - races->lowest) / 3 + 1;
-                    drop_pages(races, false);
-                }
-                page = find_page(races, region, last_number);
+            uint32_t first = address % LINE_BYTES;
+            length = MIN(left, LINE_BYTES - first);
+            if (address >> LINE_SHIFT != number) {
+                number = address >> LINE_SHIFT;
+                line = shadow_find(&races->lines, region->number, number);
+                if (!line && narrow_if_full(races))
+                    return false;
+                line = line ? line : new_line(races, region, number);
             }
-            if (page)
-                visit_cells(&visit, page, first, first + (uint32_t)length);
+            if (!line)
+                continue;
+            if (line->page)
+                compare_with_page(&visit, line, number,
+                                  UINT64_MAX >> (LINE_BYTES - length) << first);
+            visit_cells(&visit, line, first, first + (uint32_t)length);
         }
     }
     return true;

@@ -140,7 +140,7 @@ static void print_finding(const struct finding *finding, const char *trace_path,
     print_source(out, finding->kernel, place);
     print_wrapped(out, 2, "", message);
     print_style(out, STYLE_FAINT);
-    text_print(out, "  %s in %s. More: %s\n\n",
+    text_print(out, "  %s%s in %s. More: %s\n\n", finding->more ? "Over " : "",
                words_of((double)finding->occurrences, "time", "times").text,
                words_of((double)finding->launches, "launch", "launches").text, command);
     print_style(out, STYLE_PLAIN);
@@ -213,6 +213,7 @@ static json_t *finding_json(const struct finding *finding, const char *trace_pat
     }
     json_object_set_new(json, "other", other ? other : json_null());
     json_put_count(json, "occurrences", (double)finding->occurrences);
+    json_object_set_new(json, "more_occurrences", json_boolean(finding->more));
     json_put_count(json, "launches", (double)finding->launches);
     json_put_text(json, "message", message);
     json_put_text(json, "command", command);

@@ -96,16 +96,46 @@ TEST(a_race_is_found_exactly_when_some_pair_of_accesses_has_one)
     assert_in_range(racy, ROUNDS / 10, ROUNDS * 9 / 10);
 }
 
+/* A store to each of that many pages, dealt out to groups; `shared` gives them the same ones. */
+static struct event *stores_to_pages(uint32_t pages, uint32_t groups, bool shared)
+{
+    struct event *events = g_new(struct event, pages);
+    for (uint32_t i = 0; i < pages; i++)
+        events[i] = (struct event){i / (pages / groups), STORE, 0,
+                                   (int64_t)(shared ? i % (pages / groups) : i) * 4096};
+    return events;
+}
+
 TEST(a_memory_limit_costs_passes_and_no_race)
 {
     enum { PAGES = 200 };
-    struct event events[2 * PAGES];
-    for (uint32_t i = 0; i < 2 * PAGES; i++)
-        events[i] = (struct event){i / PAGES, STORE, 0, (int64_t)(i % PAGES) * 4096};
+    g_autofree struct event *events = stores_to_pages(2 * PAGES, 2, true);
     uint32_t passes = 0;
-    assert_int_equal(racing_offsets(events, 2 * PAGES, CLTRAIL_SPACE_GLOBAL, 200000, &passes),
+    assert_int_equal(racing_offsets(events, 2 * PAGES, CLTRAIL_SPACE_GLOBAL, 50000, &passes),
                      PAGES);
-    assert_in_range(passes, 10, 40); /* a page of words takes 12 KiB */
+    assert_in_range(passes, 5, 40);
+}
+
+TEST(earlier_groups_take_a_bit_for_each_byte)
+{
+    enum { PAGES = 10000 };
+    g_autofree struct event *events = stores_to_pages(PAGES, PAGES, false);
+    uint32_t passes = 0;
+    assert_int_equal(racing_offsets(events, PAGES, CLTRAIL_SPACE_GLOBAL, PAGES * 700, &passes), 0);
+    assert_int_equal(passes, 1);
+}
+
+TEST(a_flood_of_races_hides_no_other_site)
+{
+    enum { PAGES = 40000, LAST = 2 * PAGES - 1 };
+    g_autofree struct event *events = stores_to_pages(2 * PAGES, 2, true);
+    uint32_t passes = 0;
+    guint flood = racing_offsets(events, 2 * PAGES, CLTRAIL_SPACE_GLOBAL, 1 << 28, &passes);
+    assert_in_range(flood, PAGES / 2, PAGES - 1);
+    events[LAST].site = ATOMIC;
+    assert_int_equal(racing_offsets(events, 2 * PAGES, CLTRAIL_SPACE_GLOBAL, 1 << 28, &passes),
+                     flood + 1);
+    assert_int_equal(passes, 2 * 2);
 }
 
 int main(void)
@@ -113,6 +143,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_race_is_found_exactly_when_some_pair_of_accesses_has_one),
         cmocka_unit_test(a_memory_limit_costs_passes_and_no_race),
+        cmocka_unit_test(earlier_groups_take_a_bit_for_each_byte),
+        cmocka_unit_test(a_flood_of_races_hides_no_other_site),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
