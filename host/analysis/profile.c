@@ -77,6 +77,13 @@ static bool visit_loop(void *context, const struct cltrail_batch *batch)
     return true;
 }
 
+static bool visit_arithmetic(void *context, const struct cltrail_batch *batch)
+{
+    struct worker *worker = context;
+    collector_arithmetic(worker->collector, batch);
+    return true;
+}
+
 /* False if the group was not replayed to its end. */
 static bool analyse_group(struct worker *worker, const struct cltrail_launch *launch,
                           uint64_t number)
@@ -84,6 +91,7 @@ static bool analyse_group(struct worker *worker, const struct cltrail_launch *la
     struct cltrail_visitor visitor = {.context = worker,
                                       .batch = visit_batch,
                                       .loop = visit_loop,
+                                      .arithmetic = visit_arithmetic,
                                       .block_counts = collector_block_counts(worker->collector)};
     struct cltrail_group group = cltrail_group(launch, number);
     worker->group_polls = 0;

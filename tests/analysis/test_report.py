@@ -116,6 +116,13 @@ def test_divergence_and_branch_entropy(report):
     has(kernel(report, "parity"), branch_entropy=1.25)
 
 
+def test_a_branch_is_blamed_for_arithmetic_that_half_the_lanes_sit_out(report):
+    # A warp takes 4 + 4 sectors, a branch, and two ways of 8 operations; one way is waste.
+    has(kernel(report, "two_formulas"), cost=32 * 13, arithmetic_cost=32 * 4, float_operations=8192)
+    [finding] = findings(report, "two_formulas")
+    has(finding, kind="divergence", waste=32 * 2)
+
+
 def test_atomic_contention(report):
     has(site(report, "one_counter", kind="atomic"), atomic_passes=1024, sectors=32, unique_bytes=4)
     assert findings(report, "one_counter")[0]["kind"] == "atomic-contention"
@@ -137,7 +144,7 @@ def test_the_first_screen_gives_the_verdict(trace, report):
     worst = report["findings"][0]
     assert [each["waste"] for each in report["findings"]] == sorted(
         (each["waste"] for each in report["findings"]), reverse=True)
-    for expected in ("13 launches of 11 kernels", "Every event is counted", "Time:", "nvidia",
+    for expected in ("14 launches of 12 kernels", "Every event is counted", "Time:", "nvidia",
                      worst["source"], "Try:", worst["command"]):
         assert expected in " ".join(screen.split())
     assert "\x1b" not in screen

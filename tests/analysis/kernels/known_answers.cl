@@ -10,6 +10,7 @@
 //! launch wide_halo global=256,256 local=16,16 out in int:256
 //! launch column_walk global=64 local=64 out in
 //! launch parity global=1024 local=64 out
+//! launch two_formulas global=1024 local=64 out
 //! launch one_counter global=1024 local=64 counts
 //! launch one_warp_works global=1024 local=128 out in
 //! launch one_group_works global=1024 local=32 out in
@@ -82,6 +83,17 @@ __kernel void parity(__global float *out)
     }
     if (i % 2)
         out[i] = 3;
+}
+
+__kernel void two_formulas(__global float *out)
+{
+    int i = get_global_id(0);
+    float v = out[i];
+    if (i % 2)
+        v = (((v * v + 1) * v + 2) * v + 3) * v + 4;
+    else
+        v = (((v * v + 5) * v + 6) * v + 7) * v + 8;
+    out[i] = v;
 }
 
 __kernel void one_counter(__global int *counts)
