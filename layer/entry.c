@@ -4,12 +4,17 @@
 #include "layer/process.h"
 
 #include <CL/cl_layer.h>
+#include <dlfcn.h>
 #include <pthread.h>
+#include <stddef.h>
 #include <string.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
-enum { TABLE_ENTRIES = sizeof(cl_icd_dispatch) / sizeof(void *) };
+enum {
+    TABLE_ENTRIES = sizeof(cl_icd_dispatch) / sizeof(void *),
+    OPENCL_1_2_ENTRIES = offsetof(cl_icd_dispatch, clCreateFromGLTexture) / sizeof(void *) + 1,
+};
 
 /* Newer than Debian's headers. Khronos's loader skips a layer that lacks it. */
 EXPORTED cl_int clInitLayerWithProperties(cl_uint entries, const cl_icd_dispatch *target,
@@ -54,18 +59,28 @@ EXPORTED cl_int clGetLayerInfo(cl_layer_info name, size_t room, void *value, siz
     return CL_SUCCESS;
 }
 
+/* The table below is the loader's code, which the layer calls until exit. An app that closes the
+ * loader, as hosts of plug-ins do, must not unload it. */
+static void keep_loaded(const void *address)
+{
+    Dl_info library;
+    if (dladdr(address, &library))
+        dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
 /* A process may hold two loaders, or list the layer twice. All get the first stack. */
-EXPORTED cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *entries_out,
-                            const cl_icd_dispatch **table_out)
+static cl_int initialise(const void *loader, cl_uint entries, const cl_icd_dispatch *target,
+                         cl_uint *entries_out, const cl_icd_dispatch **table_out)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static cl_uint stacked_entries;
-    if (!entries || !target || !entries_out || !table_out)
+    if (entries < OPENCL_1_2_ENTRIES || !target || !entries_out || !table_out)
         return CL_INVALID_VALUE;
     pthread_mutex_lock(&lock);
     if (!stacked_entries) {
         stacked_entries = entries < TABLE_ENTRIES ? entries : TABLE_ENTRIES;
         memcpy(&driver, target, stacked_entries * sizeof(void *));
+        keep_loaded(loader);
         process_start();
         stack_stages();
     }
@@ -75,10 +90,16 @@ EXPORTED cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_u
     return CL_SUCCESS;
 }
 
+EXPORTED cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *entries_out,
+                            const cl_icd_dispatch **table_out)
+{
+    return initialise(__builtin_return_address(0), entries, target, entries_out, table_out);
+}
+
 EXPORTED cl_int clInitLayerWithProperties(cl_uint entries, const cl_icd_dispatch *target,
                                           cl_uint *entries_out, const cl_icd_dispatch **table_out,
                                           const cl_ulong *properties)
 {
     (void)properties;
-    return clInitLayer(entries, target, entries_out, table_out);
+    return initialise(__builtin_return_address(0), entries, target, entries_out, table_out);
 }

@@ -22,6 +22,7 @@
     X(clMemFreeINTEL, free_now)                                                                    \
     X(clMemBlockingFreeINTEL, free_when_unused)                                                    \
     X(clSetKernelArgMemPointerINTEL, set_pointer_argument)                                         \
+    X(clSetKernelArgDevicePointerEXT, set_address_argument)                                        \
     X(clCreateCommandBufferKHR, create_command_buffer)                                             \
     X(clRetainCommandBufferKHR, retain_command_buffer)                                             \
     X(clReleaseCommandBufferKHR, release_command_buffer)                                           \
@@ -141,10 +142,23 @@ static cl_int set_driver_pointer(cl_kernel kernel, cl_uint index, const void *po
 
 static cl_int set_pointer_argument(cl_kernel kernel, cl_uint index, const void *pointer)
 {
-    cl_int status = set_driver_pointer(kernel, index, pointer);
-    if (status == CL_SUCCESS)
-        arguments_set_pointer(kernel, index, pointer, set_driver_pointer);
-    return status;
+    return arguments_set_pointer(kernel, index, pointer, set_driver_pointer);
+}
+
+/* Buffers that are passed by their address on the device. */
+
+static cl_int set_address_argument(cl_kernel kernel, cl_uint index, cl_ulong address);
+
+static cl_int set_driver_address(cl_kernel kernel, cl_uint index, const void *pointer)
+{
+    return DRIVER(clSetKernelArgDevicePointerEXT, set_address_argument, kernel)(kernel, index,
+                                                                                (uintptr_t)pointer);
+}
+
+static cl_int set_address_argument(cl_kernel kernel, cl_uint index, cl_ulong address)
+{
+    return arguments_set_pointer(kernel, index, (const void *)(uintptr_t)address,
+                                 set_driver_address);
 }
 
 /* Command buffers. Their launches are counted, but not traced. */

@@ -63,17 +63,43 @@ static cl_program link_sources(struct compilation *compilation, const char *opti
     return program;
 }
 
-static void *build(void *argument)
+static cl_program build_with(struct compilation *compilation, const char *more_options)
 {
-    struct compilation *compilation = argument;
     char *options;
-    if (asprintf(&options, "%s -w", compilation->options ? compilation->options : "") < 0)
+    if (asprintf(&options, "%s %s", compilation->options ? compilation->options : "",
+                 more_options) < 0)
         return NULL;
     cl_program program = compilation->source_count == 1 && !compilation->link_options
                              ? from_source(compilation, compilation->sources[0], options, true)
                              : link_sources(compilation, options);
     free(options);
     return program;
+}
+
+/* For a program of one device. */
+static bool binary_contains(cl_program program, const char *text)
+{
+    size_t size = 0;
+    driver.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    char *binary = malloc(size + 1);
+    bool found =
+        binary &&
+        !driver.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL) &&
+        memmem(binary, size, text, strlen(text));
+    free(binary);
+    return found;
+}
+
+/* Oclgrind cannot interpret an intrinsic that its own optimiser may add when it inlines. */
+static void *build(void *argument)
+{
+    struct compilation *compilation = argument;
+    cl_program program = build_with(compilation, "-w");
+    if (!program || !compilation->device->is_serial ||
+        !binary_contains(program, "llvm.experimental.noalias.scope.decl"))
+        return program;
+    driver.clReleaseProgram(program);
+    return build_with(compilation, "-w -cl-opt-disable");
 }
 
 /* This thread takes a table of files of its own, so the app's other threads keep their stderr. */

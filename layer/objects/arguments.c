@@ -233,20 +233,20 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t size, const v
     return status;
 }
 
-void arguments_set_pointer(cl_kernel kernel, cl_uint index, const void *pointer,
-                           pointer_setter setter)
+cl_int arguments_set_pointer(cl_kernel kernel, cl_uint index, const void *pointer,
+                             pointer_setter setter)
 {
     struct argument value = {
         .kind = ARGUMENT_POINTER, .size = sizeof pointer, .set_pointer = setter};
-    mirror(kernel, index, value, &pointer);
+    cl_int status = setter(kernel, index, pointer);
+    if (status == CL_SUCCESS)
+        mirror(kernel, index, value, &pointer);
+    return status;
 }
 
 static cl_int set_svm_argument(cl_kernel kernel, cl_uint index, const void *pointer)
 {
-    cl_int status = driver.clSetKernelArgSVMPointer(kernel, index, pointer);
-    if (status == CL_SUCCESS)
-        arguments_set_pointer(kernel, index, pointer, driver.clSetKernelArgSVMPointer);
-    return status;
+    return arguments_set_pointer(kernel, index, pointer, driver.clSetKernelArgSVMPointer);
 }
 
 static cl_int set_kernel_exec_info(cl_kernel handle, cl_kernel_exec_info name, size_t size,

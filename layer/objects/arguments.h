@@ -40,9 +40,9 @@ bool arguments_init(struct arguments *arguments, cl_uint count);
 bool arguments_copy(struct arguments *to, const struct arguments *from);
 void arguments_free(struct arguments *arguments);
 
-/* Notes a successful call of `setter`. */
-void arguments_set_pointer(cl_kernel kernel, cl_uint index, const void *pointer,
-                           pointer_setter setter);
+/* Calls `setter`, and mirrors the argument if it succeeds. */
+cl_int arguments_set_pointer(cl_kernel kernel, cl_uint index, const void *pointer,
+                             pointer_setter setter);
 
 /* Whether all are set, and to objects that the app still holds. */
 bool arguments_are_usable(const struct arguments *arguments);

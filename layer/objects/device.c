@@ -2,6 +2,7 @@
 
 #include "layer/gather/gather.h"
 #include "layer/hooks.h"
+#include "layer/instrumenter/message.h"
 #include "layer/objects/object.h"
 #include "layer/process.h"
 
@@ -85,6 +86,22 @@ static void learn_quirks(struct device *device, const char *platform)
         process_note_serial_driver();
 }
 
+/* These variables add to every build's options, and so can change the compiler's macros. */
+static char *identify(const char *name, const char *version, const char *release, const char *build)
+{
+    static const char *const variables[] = {"POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS",
+                                            "AMD_OCL_BUILD_OPTIONS_APPEND",
+                                            "OCLGRIND_BUILD_OPTIONS"};
+    struct message identity = {0};
+    const char *const parts[] = {name, version, release, build};
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        message_add_text(&identity, "driver", parts[i]);
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
+        message_add_text(&identity, "variable", getenv(variables[i]));
+    message_view(&identity);
+    return identity.data;
+}
+
 static bool describe(struct device *device)
 {
     QUERY(device, CL_DEVICE_PLATFORM, device->platform);
@@ -96,7 +113,7 @@ static bool describe(struct device *device)
     char *build = driver_platform_text(device->platform, CL_PLATFORM_VERSION);
     device->extensions = driver_device_text(device->handle, CL_DEVICE_EXTENSIONS);
     bool known = name && version && release && build && device->extensions &&
-                 asprintf(&device->identity, "%s\n%s\n%s\n%s", name, version, release, build) > 0;
+                 (device->identity = identify(name, version, release, build));
     if (known) {
         char major = '1', minor = '0';
         sscanf(version, "OpenCL %c.%c", &major, &minor);

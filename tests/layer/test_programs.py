@@ -9,7 +9,8 @@ ADD = "__kernel void add(__global int *counts)\n{\n    counts[get_global_id(0)] 
 
 
 @pytest.mark.parametrize("name, launches", [
-    ("several_strings", 1), ("build_callback", 3), ("sub_device", 3), ("clone_kernel", 1)])
+    ("several_strings", 1), ("build_callback", 3), ("sub_device", 3), ("clone_kernel", 1),
+    ("device_address", 3)])
 def test_kernel_is_reached(each_runtime, name, launches):
     assert_all_counted(record(each_runtime, name), launches)
 
@@ -128,3 +129,11 @@ def test_changed_header_is_read_again(harness):
         (harness.directory / "spare.h").write_text(f"#define SPARE {spare}\n")
         trace = record(harness, "file", "add.cl", "-I.")
         assert stores(trace, "--item", 0) == [(0, 0, 0), (0, 0, 4 * spare)]
+
+
+def test_options_from_the_drivers_environment(harness):
+    text = "#ifdef FAR\n#define STEP 1; counts[400] = 0\n#else\n#define STEP 1\n#endif\n" + ADD
+    (harness.directory / "add.cl").write_text(text)
+    for flags, expected in (("-DNEAR", [(0, 0, 0)]), ("-DFAR", [(0, 0, 0), (0, 0, 4 * 400)])):
+        trace = record(harness, "file", "add.cl", "", env={"POCL_EXTRA_BUILD_FLAGS": flags})
+        assert stores(trace, "--item", 0) == expected

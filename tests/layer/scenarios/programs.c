@@ -367,6 +367,29 @@ static void usm(struct app *app, char **arguments)
     CHECK(EXTENSION(clMemBlockingFreeINTEL)(app->context, counts));
 }
 
+/* The argument is first a buffer, and then another buffer's address. */
+static void device_address(struct app *app, char **arguments)
+{
+    (void)arguments;
+    enum { PRIVATE_ADDRESS = 0x5000, ADDRESS = 0x5001 }; /* newer than Debian's headers */
+    require(has_extension(app, "cl_ext_buffer_device_address"), "buffers' addresses");
+    cl_int (*set_address)(cl_kernel, cl_uint, cl_ulong) =
+        extension_function(app, "clSetKernelArgDevicePointerEXT");
+    struct counting counting = counting_open(app);
+    cl_mem other = clCreateBufferWithProperties(
+        app->context, (cl_mem_properties[]){PRIVATE_ADDRESS, CL_TRUE, 0}, CL_MEM_COPY_HOST_PTR,
+        BYTES, (cl_int[ITEMS]){0}, NULL);
+    cl_ulong address;
+    CHECK(clGetMemObjectInfo(other, ADDRESS, sizeof address, &address, NULL));
+    for (int i = 0; i < COUNTING_KERNELS; i++)
+        CHECK(set_address(counting.kernels[i], 0, address));
+    counting_launch_all(&counting, app->queue);
+    expect_counts(app, other, COUNTING_KERNELS);
+    expect_counts(app, counting.counts, 0);
+    CHECK(clReleaseMemObject(other));
+    counting_close(&counting);
+}
+
 const struct scenario program_scenarios[] = {{"plain", plain},
                                              {"file", file},
                                              {"several_strings", several_strings},
@@ -384,4 +407,5 @@ const struct scenario program_scenarios[] = {{"plain", plain},
                                              {"command_buffer", command_buffer},
                                              {"svm", svm},
                                              {"usm", usm},
+                                             {"device_address", device_address},
                                              {0}};
