@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -146,7 +147,9 @@ def test_bundle_is_small_and_passes_its_self_test(harness):
     outside = re.findall(r"(\S+) => /(?:usr/)?lib", needed)
     assert set(outside) <= {"libc.so.6", "libm.so.6"}
 
-    env = {"PATH": "/usr/bin:/bin"}
+    # A Python with nothing but its standard library.
+    harness.run(sys.executable, "-m", "venv", "--without-pip", "bare")
+    env = {"PATH": f"{harness.directory}/bare/bin:/usr/bin:/bin"}
     harness.run(bundle / "selftest", "doctor", env=env)
     tests = harness.run(bundle / "selftest", "tests", "-k", "test_corpus and spmv and system",
                         env=env)

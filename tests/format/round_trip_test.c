@@ -194,6 +194,7 @@ TEST(equal_launches_cost_next_to_nothing_and_share_a_key)
     struct trace_writer *writer = sample_writer(directory);
     uint64_t program = program_of(writer, SAMPLE_RECORDED);
     sample_whole(writer, program, &sample);
+    trace_writer_flush(writer);
     uint64_t size_of_one = trace_size();
     for (int i = 1; i < 100; i++) {
         sample.unused += 1;

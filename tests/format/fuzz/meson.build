@@ -1,7 +1,7 @@
 executable('fuzz-tool', 'tool.c', 'reseal.c', dependencies: [format_dep, glib])
 
 targets = {
-  'trace': [files('trace.c', 'mutator.c', 'reseal.c', '../../analysis/fuzz.c'),
+  'trace': [files('trace.c', 'arena.c', 'mutator.c', 'reseal.c', '../../analysis/fuzz.c'),
             files('../../../host/cli/inspect/describe.c', '../../../host/cli/inspect/rows.c'),
             [reader_dep, text_dep, timeline_dep, report_dep, export_dep]],
   'options': [files('options.c'), files('../../../host/instrument/source/options.c'),
