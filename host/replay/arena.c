@@ -3,6 +3,7 @@
 
 #include <stdalign.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define ARENA_LIMIT ((size_t)512 << 20)
 #define FIRST_CHUNK_BYTES ((size_t)256 << 10)
@@ -30,6 +31,11 @@ void *arena_take(struct replay *replay, size_t bytes)
     }
     chunk->used += bytes;
     return chunk->data + chunk->used - bytes;
+}
+
+void *arena_take_zeroed(struct replay *replay, size_t bytes)
+{
+    return memset(arena_take(replay, bytes), 0, bytes);
 }
 
 static void free_chunks(struct arena_chunk *chunk)

@@ -132,37 +132,45 @@ static bool run_affine(const struct replay *replay, const struct ir_instruction 
     }
 }
 
+/* With no `b`, every lane's is `same_b`. */
+struct operands {
+    const int64_t *a, *b, *c;
+    int64_t same_b;
+};
+
 IR_INLINE uint64_t loop(enum ir_op op, enum ir_type type, size_t count, int64_t *restrict out,
-                        const int64_t *a, const int64_t *b, const int64_t *c)
+                        struct operands in)
 {
     uint64_t fault = 0;
-    for (size_t i = 0; i < count; i++)
-        out[i] = ir_evaluate(op, type, a[i], b[i], c[i], &fault);
+    for (size_t i = 0; in.b && i < count; i++)
+        out[i] = ir_evaluate(op, type, in.a[i], in.b[i], in.c[i], &fault);
+    for (size_t i = 0; !in.b && i < count; i++)
+        out[i] = ir_evaluate(op, type, in.a[i], in.same_b, in.c[i], &fault);
     return fault;
 }
 
 IR_INLINE uint64_t loop_by_type(enum ir_op op, enum ir_type type, size_t count, int64_t *out,
-                                const int64_t *a, const int64_t *b, const int64_t *c)
+                                struct operands in)
 {
     switch (type) {
     case IR_I32:
-        return loop(op, IR_I32, count, out, a, b, c);
+        return loop(op, IR_I32, count, out, in);
     case IR_U32:
-        return loop(op, IR_U32, count, out, a, b, c);
+        return loop(op, IR_U32, count, out, in);
     case IR_U64:
-        return loop(op, IR_U64, count, out, a, b, c);
+        return loop(op, IR_U64, count, out, in);
     default:
-        return loop(op, type, count, out, a, b, c);
+        return loop(op, type, count, out, in);
     }
 }
 
 /* Returns nonzero if any lane's result is undefined. */
 LANE_LOOPS static uint64_t run_loop(enum ir_op op, enum ir_type type, size_t count, int64_t *out,
-                                    const int64_t *a, const int64_t *b, const int64_t *c)
+                                    const struct operands *in)
 {
 #define OP_CASE(id, name, class, operands)                                                         \
     case IR_##id:                                                                                  \
-        return (class) == IR_ARITHMETIC ? loop_by_type(IR_##id, type, count, out, a, b, c) : 0;
+        return (class) == IR_ARITHMETIC ? loop_by_type(IR_##id, type, count, out, *in) : 0;
     switch (op) {
         IR_OPS(OP_CASE) // NOLINT(bugprone-branch-clone)
     default:
@@ -170,18 +178,57 @@ LANE_LOOPS static uint64_t run_loop(enum ir_op op, enum ir_type type, size_t cou
     }
 }
 
-static void track_faults(struct replay *replay, const struct ir_instruction *in,
-                         struct value *result, const struct value *a, const struct value *b,
-                         const struct value *c)
+/* A double holds the quotient of integers of 32 bits closely enough to be cut down to the right
+ * one, and unlike them it can be divided in a vector. The divisor is above 1. */
+LANE_LOOPS static void divide_lanes(int64_t *restrict out, enum ir_type type, const int64_t *a,
+                                    size_t count, int64_t divisor, bool remainder)
 {
+    for (size_t i = 0; i < count; i++) {
+        int64_t dividend = ir_wrap(type, (uint64_t)a[i]);
+        int64_t quotient = (int32_t)((double)dividend / (double)divisor);
+        out[i] = remainder ? dividend - quotient * divisor : quotient;
+    }
+}
+
+static bool commutes(enum ir_op op)
+{
+    return op == IR_ADD || op == IR_MUL || op == IR_MUL24 || op == IR_AND || op == IR_OR ||
+           op == IR_XOR || op == IR_EQ || op == IR_NE || op == IR_MIN || op == IR_MAX;
+}
+
+static bool run_lanes(struct replay *replay, const struct ir_instruction *in, struct value *result,
+                      struct value *a, struct value *b, struct value *c)
+{
+    if (is_uniform(a) && commutes(in->op)) {
+        c = b;
+        b = a;
+        a = c;
+    }
+    struct operands operands = {value_lanes(replay, a),
+                                is_uniform(b) ? NULL : value_lanes(replay, b),
+                                value_lanes(replay, c), b->affine.base};
+    int64_t *out = value_start_lanes(replay, result);
+    if ((in->op == IR_DIV || in->op == IR_REM) && ir_type_bits(in->type) <= 32 && !operands.b &&
+        operands.same_b > 1) {
+        divide_lanes(out, in->type, operands.a, replay->count, operands.same_b, in->op == IR_REM);
+        return false;
+    }
+    return run_loop(in->op, in->type, replay->count, out, &operands);
+}
+
+static void track_faults(struct replay *replay, const struct ir_instruction *in,
+                         struct value *result, struct value *a, struct value *b, struct value *c)
+{
+    const int64_t *x = value_lanes(replay, a), *y = value_lanes(replay, b),
+                  *z = value_lanes(replay, c);
     for (uint32_t i = 0; i < replay->count; i++) {
         uint64_t undefined = 0;
-        ir_evaluate(in->op, in->type, a->lanes[i], b->lanes[i], c->lanes[i], &undefined);
+        ir_evaluate(in->op, in->type, x[i], y[i], z[i], &undefined);
         uint32_t fault = fault_at(a, i);
         if (!fault)
-            fault = fault_at(in->op == IR_SELECT && !a->lanes[i] ? c : b, i);
+            fault = fault_at(in->op == IR_SELECT && !x[i] ? c : b, i);
         if (!fault && undefined)
-            fault = own_fault(in, b->lanes[i]);
+            fault = own_fault(in, y[i]);
         if (fault)
             value_set_fault(replay, result, i, fault);
     }
@@ -210,8 +257,6 @@ void run_arithmetic(struct replay *replay, const struct ir_instruction *in)
         if (run_affine(replay, in, result, a, b, c))
             return;
     }
-    if (run_loop(in->op, in->type, replay->count, value_start_lanes(replay, result),
-                 value_lanes(replay, a), value_lanes(replay, b), value_lanes(replay, c)) ||
-        faulty)
+    if (run_lanes(replay, in, result, a, b, c) || faulty)
         track_faults(replay, in, result, a, b, c);
 }

@@ -12,7 +12,7 @@
 
 /* Loops over lanes are also compiled for wider vectors, chosen when the library loads. */
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define LANE_LOOPS __attribute__((target_clones("default", "arch=x86-64-v3")))
+#define LANE_LOOPS __attribute__((target_clones("default", "arch=x86-64-v3", "arch=x86-64-v4")))
 #else
 #define LANE_LOOPS
 #endif
@@ -43,10 +43,10 @@ struct lane_stream {
     uint32_t history[CT_HISTORY];
 };
 
-/* Lanes that wait at a block, as a bitmap. */
+/* Lanes that wait at a block. */
 struct waiting {
-    uint32_t block;
-    uint64_t *map;
+    uint32_t block, count;
+    uint8_t *map; /* 1 for each of them, in whole rows */
 };
 
 struct arena_chunk;
@@ -60,7 +60,8 @@ struct replay {
 
     uint64_t group_id[3];
     uint32_t size[3], items; /* of this group */
-    uint16_t *local_id[3];
+    uint16_t *local_id[3], *all_lanes;
+    uint32_t numbered[3]; /* the size that those describe; they outlive the arena */
 
     uint32_t count; /* active lanes */
     uint16_t *active;
@@ -115,11 +116,18 @@ static inline void set_uniform(struct value *value, int64_t constant)
 /* arena.c. Memory that lasts until the next group. Running out leaves the replay by longjmp, as
  * replay_stop does. */
 void *arena_take(struct replay *replay, size_t bytes);
+void *arena_take_zeroed(struct replay *replay, size_t bytes);
 void arena_reset(struct replay *replay);
 void arena_free(struct replay *replay);
 
 /* replay.c */
 _Noreturn void replay_stop(struct replay *replay, enum cltrail_replay_result result);
+
+/* lanes.c. Each returns the block that the active lanes are to run. */
+void lanes_start(struct replay *replay, uint32_t lane);
+uint32_t lanes_branch(struct replay *replay, const struct ir_instruction *in);
+uint32_t lanes_go_to(struct replay *replay, uint32_t block); /* or to a lower one that waits */
+uint32_t lanes_resume(struct replay *replay);                /* those that were active are done */
 
 /* values.c */
 int64_t *value_start_lanes(struct replay *replay, struct value *value); /* to be filled in */
@@ -144,7 +152,7 @@ void run_extent(struct replay *replay, const struct ir_instruction *in);
 
 /* record.c */
 void record_open(struct replay *replay, const uint32_t *record, size_t words);
-bool record_consumed(const struct replay *replay, uint32_t lane);
+bool record_consumed(const struct replay *replay, uint32_t first_lane, uint32_t end_lane);
 void run_probe(struct replay *replay, const struct ir_instruction *in);
 void run_check(struct replay *replay, const struct ir_instruction *in);
 

@@ -60,11 +60,12 @@ static void need_page(struct replay *replay, const struct replay_argument *conte
         replay_stop(replay, CLTRAIL_REPLAY_INCOMPLETE);
 }
 
-IR_INLINE void load_lanes(struct replay *replay, const struct ir_instruction *in, enum ir_type type,
-                          const struct value *source, const int64_t *pointers, uint32_t count)
+static void load_lanes(struct replay *replay, const struct ir_instruction *in,
+                       const struct value *source, const int64_t *pointers, uint32_t count)
 {
     struct value *result = &replay->slots[in->slot];
     int64_t *out = value_start_lanes(replay, result);
+    enum ir_type type = in->type;
     uint32_t tag = 0;
     struct replay_argument contents = {0};
     for (uint32_t i = 0; i < count; i++) {
@@ -90,20 +91,68 @@ IR_INLINE void load_lanes(struct replay *replay, const struct ir_instruction *in
     }
 }
 
+struct range {
+    int64_t low, high;
+};
+
+LANE_LOOPS static struct range range_of(const int64_t *values, size_t count)
+{
+    struct range range = {INT64_MAX, INT64_MIN};
+    for (size_t i = 0; i < count; i++) {
+        range.low = values[i] < range.low ? values[i] : range.low;
+        range.high = values[i] > range.high ? values[i] : range.high;
+    }
+    return range;
+}
+
+IR_INLINE void gather(int64_t *restrict out, enum ir_type type, const uint8_t *data, uint32_t tag,
+                      const int64_t *pointers, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        out[i] = read_integer(type, data + ir_pointer_offset(pointers[i], tag));
+}
+
+/* The usual case, where all lanes stay within one object whose pages are at hand. */
+static bool load_at_once(struct replay *replay, enum ir_type type, struct value *result,
+                         const int64_t *pointers)
+{
+    size_t count = replay->count;
+    struct range range = range_of(pointers, count);
+    uint32_t tag = ir_pointer_tag(range.low);
+    struct replay_argument contents = contents_of(replay, tag);
+    int64_t low = ir_pointer_offset(range.low, tag), high = ir_pointer_offset(range.high, tag);
+    if (!contents.data || low < 0 || !in_bounds(high, type, contents.size))
+        return false;
+    uint64_t page = (uint64_t)low >> REPLAY_PAGE_SHIFT;
+    uint64_t last_page = ((uint64_t)high + ir_type_bits(type) / 8 - 1) >> REPLAY_PAGE_SHIFT;
+    if (contents.present && last_page - page > 4 * count)
+        return false;
+    for (; contents.present && page <= last_page; page++)
+        if (!contents.present[page])
+            return false;
+    int64_t *out = value_start_lanes(replay, result);
+#define GATHER_CASE(id, name)                                                                      \
+    case IR_##id:                                                                                  \
+        gather(out, IR_##id, contents.data, tag, pointers, count);                                 \
+        return true;
+    switch (type) {
+        IR_TYPES(GATHER_CASE)
+    default:
+        return false;
+    }
+}
+
 void run_load(struct replay *replay, const struct ir_instruction *in)
 {
     struct value *source = &replay->slots[in->operands[0]], *result = &replay->slots[in->slot];
     if (is_uniform(source) && !source->has_faults) {
-        load_lanes(replay, in, in->type, source, &source->affine.base, 1);
+        load_lanes(replay, in, source, &source->affine.base, 1);
         uint32_t fault = fault_at(result, 0);
         set_uniform(result, result->lanes[0]);
         result->fault = fault;
-    } else if (in->type == IR_I32) {
-        load_lanes(replay, in, IR_I32, source, value_lanes(replay, source), replay->count);
-    } else if (in->type == IR_U32) {
-        load_lanes(replay, in, IR_U32, source, value_lanes(replay, source), replay->count);
-    } else {
-        load_lanes(replay, in, in->type, source, value_lanes(replay, source), replay->count);
+    } else if (is_faulty(source) ||
+               !load_at_once(replay, in->type, result, value_lanes(replay, source))) {
+        load_lanes(replay, in, source, value_lanes(replay, source), replay->count);
     }
 }
 

@@ -102,15 +102,17 @@ void record_open(struct replay *replay, const uint32_t *record, size_t words)
         replay_stop(replay, CLTRAIL_REPLAY_DAMAGED);
 }
 
-bool record_consumed(const struct replay *replay, uint32_t lane)
+bool record_consumed(const struct replay *replay, uint32_t first_lane, uint32_t end_lane)
 {
     uint32_t left = 0;
     for (size_t column = 0; column < replay->program->probe_columns; column++)
-        left |= replay->columns[column * replay->items + lane];
-    if (!replay->program->has_stream)
-        return !left;
-    const struct lane_stream *stream = &replay->streams[lane];
-    return !left && stream->at == stream->end && stream->rest == 1 && stream->fill == 0;
+        for (size_t lane = first_lane; lane < end_lane; lane++)
+            left |= replay->columns[column * replay->items + lane];
+    for (size_t lane = first_lane; replay->program->has_stream && lane < end_lane; lane++) {
+        const struct lane_stream *stream = &replay->streams[lane];
+        left |= (stream->at != stream->end) | (stream->rest ^ 1) | stream->fill;
+    }
+    return !left;
 }
 
 static void refill(struct replay *replay, struct lane_stream *stream, uint32_t count)
@@ -148,6 +150,15 @@ IR_INLINE uint32_t take_delta(struct replay *replay, struct lane_stream *stream,
     return stream->history[slot] += zigzag >> 1 ^ (0U - (zigzag & 1));
 }
 
+LANE_LOOPS static void take_all(uint64_t *restrict out, uint32_t *column, size_t count,
+                                uint32_t mask, uint32_t shift)
+{
+    for (size_t i = 0; i < count; i++) {
+        out[i] = (column[i] & mask) >> shift;
+        column[i] &= ~mask;
+    }
+}
+
 static void read_columns(struct replay *replay, const struct ir_probe *probe, uint64_t *out)
 {
     uint32_t *column = replay->columns + (size_t)probe->where * replay->items;
@@ -155,9 +166,13 @@ static void read_columns(struct replay *replay, const struct ir_probe *probe, ui
     bool whole = probe->coding == IR_CODING_COLUMN;
     uint32_t shift = whole ? 0 : probe->shift;
     uint32_t mask = whole ? UINT32_MAX : UINT32_MAX >> (32 - probe->bits) << shift;
-    for (size_t i = 0, count = replay->count; i < count; i++) {
-        out[i] = (column[active[i]] & mask) >> shift;
-        column[active[i]] &= ~mask;
+    if (replay->count == replay->items) {
+        take_all(out, column, replay->count, mask, shift);
+    } else {
+        for (size_t i = 0, count = replay->count; i < count; i++) {
+            out[i] = (column[active[i]] & mask) >> shift;
+            column[active[i]] &= ~mask;
+        }
     }
     for (size_t i = 0; probe->bits > 32 && i < replay->count; i++) {
         out[i] |= (uint64_t)column[replay->items + active[i]] << 32;
@@ -180,15 +195,24 @@ static void read_counts(struct replay *replay, const struct ir_probe *probe, uin
         replay_stop(replay, CLTRAIL_REPLAY_INCOMPLETE);
 }
 
-static void read_streams(struct replay *replay, const struct ir_probe *probe, uint64_t *out)
+static void read_streams(struct replay *replay, const struct ir_probe *probe,
+                         uint64_t *restrict out)
 {
     struct ir_probe own = *probe;
-    for (size_t i = 0, count = replay->count; i < count; i++) {
-        struct lane_stream *stream = &replay->streams[replay->active[i]];
-        out[i] = own.coding == IR_CODING_BITS ? take_bits(replay, stream, own.bits)
-                                              : take_delta(replay, stream, own.where);
+    struct lane_stream *streams = replay->streams;
+    const uint16_t *active = replay->active;
+    size_t count = replay->count;
+    if (own.coding == IR_CODING_BITS) {
+        for (size_t i = 0; i < count; i++)
+            out[i] = take_bits(replay, &streams[active[i]], own.bits);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        out[i] = take_delta(replay, &streams[active[i]], own.where);
         if (own.bits > 32)
-            out[i] |= (uint64_t)take_delta(replay, stream, (own.where + 1) % CT_HISTORY) << 32;
+            out[i] |=
+                (uint64_t)take_delta(replay, &streams[active[i]], (own.where + 1) % CT_HISTORY)
+                << 32;
     }
 }
 

@@ -18,17 +18,32 @@ int64_t *value_start_lanes(struct replay *replay, struct value *value)
     return lane_storage(replay, value);
 }
 
-LANE_LOOPS static void expand_all(const struct replay *replay, const struct affine *affine,
-                                  int64_t *restrict out)
+/* Whether rows follow on evenly, so that the value is affine in the lane's number too. */
+static bool is_linear(const struct replay *replay, const struct affine *affine)
 {
-    uint64_t step = (uint64_t)affine->step[0];
-    size_t width = replay->size[0];
-    for (uint64_t z = 0; z < replay->size[2]; z++) {
-        for (uint64_t y = 0; y < replay->size[1]; y++, out += width) {
-            uint64_t value = (uint64_t)affine->base + y * (uint64_t)affine->step[1] +
-                             z * (uint64_t)affine->step[2];
-            for (size_t x = 0; x < width; x++, value += step)
-                out[x] = (int64_t)value;
+    bool linear = true;
+    for (uint64_t d = 1, lanes = replay->size[0]; d < 3; lanes *= replay->size[d++])
+        linear &=
+            replay->size[d] == 1 || (uint64_t)affine->step[d] == (uint64_t)affine->step[0] * lanes;
+    return linear;
+}
+
+/* Each row is the first plus a constant. */
+LANE_LOOPS static void expand_all(const struct replay *replay, const struct affine *affine,
+                                  int64_t *out)
+{
+    size_t width = is_linear(replay, affine) ? replay->items : replay->size[0];
+    uint64_t value = (uint64_t)affine->base, step = (uint64_t)affine->step[0];
+    for (size_t x = 0; x < width; x++, value += step)
+        out[x] = (int64_t)value;
+    for (size_t d = 1, done = width; done < replay->items; d++) {
+        /* Doubling what is done keeps the loops long. */
+        size_t unit = done, end = done * replay->size[d];
+        for (; done < end; done = 2 * done < end ? 2 * done : end) {
+            uint64_t shift = (uint64_t)affine->step[d] * (done / unit);
+            int64_t *restrict rest = out + done;
+            for (size_t i = 0, count = done < end - done ? done : end - done; i < count; i++)
+                rest[i] = (int64_t)((uint64_t)out[i] + shift);
         }
     }
 }
@@ -39,21 +54,29 @@ LANE_LOOPS static void fill(int64_t *out, size_t count, int64_t value)
         out[i] = value;
 }
 
-static void expand_active(const struct replay *replay, const struct affine *affine, int64_t *out)
+LANE_LOOPS static void expand_active(const struct replay *replay, const struct affine *affine,
+                                     int64_t *restrict out)
 {
-    fill(out, replay->count, affine->base);
-    for (int d = 0; d < 3; d++) {
-        uint64_t step = (uint64_t)affine->step[d];
-        const uint16_t *ids = replay->local_id[d], *active = replay->active;
-        for (size_t i = 0, count = step ? replay->count : 0; i < count; i++)
-            out[i] = (int64_t)((uint64_t)out[i] + step * ids[active[i]]);
+    const uint16_t *active = replay->active;
+    size_t count = replay->count;
+    uint64_t base = (uint64_t)affine->base, step = (uint64_t)affine->step[0];
+    if (is_linear(replay, affine)) {
+        for (size_t i = 0; i < count; i++)
+            out[i] = (int64_t)(base + step * active[i]);
+        return;
     }
+    const uint16_t *x = replay->local_id[0], *y = replay->local_id[1], *z = replay->local_id[2];
+    for (size_t i = 0; i < count; i++)
+        out[i] = (int64_t)(base + step * x[active[i]] + (uint64_t)affine->step[1] * y[active[i]] +
+                           (uint64_t)affine->step[2] * z[active[i]]);
 }
 
 const int64_t *value_lanes(struct replay *replay, struct value *value)
 {
     if (!value->has_lanes) {
-        if (replay->count == replay->items && !is_uniform(value))
+        if (is_uniform(value))
+            fill(lane_storage(replay, value), replay->count, value->affine.base);
+        else if (replay->count == replay->items)
             expand_all(replay, &value->affine, lane_storage(replay, value));
         else
             expand_active(replay, &value->affine, lane_storage(replay, value));
