@@ -62,6 +62,18 @@ def test_the_period_in_time_leaves_out_our_own_disturbances(harness, unit):
     assert trace.json("report")["phases"] == [phase]
 
 
+def test_the_machines_time_slices_do_not_multiply_a_period(harness):
+    spikes = {39 * row + 3 * (row in (2, 5)) for row in range(8)}
+    lines = [f"k k 8 1 {4000 if i in spikes else (9, 270, 17)[i % 3]}000 {i}\n" for i in range(312)]
+    assert loops_of(scenario.invented(harness, "".join(lines))) == [(3, 104)]
+
+
+def test_a_few_other_launches_of_the_same_kernel_are_no_iteration(harness):
+    sizes = [90, 70, 50] + [2, 4, 8] * 40 + [38, 34, 56, 10, 50, 58]
+    lines = [f"k k {size} 1 {1000 * size}\n" for size in sizes]
+    assert loops_of(scenario.invented(harness, "".join(lines))) == [(3, 40)]
+
+
 def test_a_loop_is_followed_across_windows(harness):
     trace = scenario.invented(harness, "k a 8 1 20\nk b 8 1 50\nk c 8 1 9\n" * 100_000)
     assert loops_of(trace) == [(3, 100_000)]

@@ -137,8 +137,10 @@ static void stretch_to_ends(GArray *loops, const struct loop *parent)
 }
 
 /* Puts the longer periods that were found in a loop in its place, if they cover `least` of it. What
- * they leave keeps the old period. Takes `found`. */
-static void replace(struct divider *divider, const struct loop *parent, GArray *found, double least)
+ * they leave keeps the old period. `is_exact` says that their ends can be trusted. Takes `found`.
+ */
+static void replace(struct divider *divider, const struct loop *parent, GArray *found, double least,
+                    bool is_exact)
 {
     GArray *result = divider->loops;
     GArray *longer = divider->loops = loops_new();
@@ -153,7 +155,8 @@ static void replace(struct divider *divider, const struct loop *parent, GArray *
     divider->loops = result;
     if (covered < least * (parent->end - parent->first))
         g_array_set_size(longer, 0);
-    stretch_to_ends(longer, parent);
+    if (!is_exact)
+        stretch_to_ends(longer, parent);
     uint32_t done = parent->first;
     for (guint i = 0; i < longer->len; done = loop_at(longer, i++)->end) {
         keep_part(divider, parent, done, loop_at(longer, i)->first);
@@ -176,7 +179,8 @@ static void refine_by_identity(struct divider *divider, const struct loop *loop)
         keep(divider, loop);
     else
         replace(divider, loop, find_repeats(divider->correlator, symbols, loop->first, loop->end),
-                loop->period > 1 ? 0.5 : 0);
+                loop->period > 1 ? 0.5 : 0,
+                loop->period == 1 && divider->signal != IDENTITY_TRANSFER);
 }
 
 /* Times alone must be more convincing where nothing that the app passes changes. */
@@ -202,7 +206,7 @@ static void refine_by_drift(struct divider *divider, const struct loop *loop)
     GArray *found = find_drifts(symbols, loop->first, loop->end);
     for (guint i = 0; i < found->len; i++)
         loop_at(found, i)->signal = values;
-    replace(divider, loop, found, least_cover(divider, loop));
+    replace(divider, loop, found, least_cover(divider, loop), false);
 }
 
 static void refine_by_rhythm(struct divider *divider, const struct loop *loop)
@@ -212,7 +216,16 @@ static void refine_by_rhythm(struct divider *divider, const struct loop *loop)
         keep(divider, loop);
     else
         replace(divider, loop, find_rhythms(divider->correlator, values, loop->first, loop->end),
-                least_cover(divider, loop));
+                least_cover(divider, loop), false);
+}
+
+/* The medians on the two sides differ by `least`, and three quarters of each by half of that. */
+static bool is_step(const float *cut, uint32_t before, uint32_t after, float least)
+{
+    float rise = quantile(cut, after, 0.5) - quantile(cut - before, before, 0.5);
+    double low = rise > 0 ? 0.25 : 0.75;
+    float clear = quantile(cut, after, low) - quantile(cut - before, before, 1 - low);
+    return fabsf(rise) >= least && (rise > 0 ? clear : -clear) >= least / 2;
 }
 
 /* Splits where a signal with a value for each iteration jumps; one that drifts stays whole. */
@@ -224,8 +237,7 @@ static void split_at_steps(struct divider *divider, const struct loop *loop, con
     uint32_t before = MIN(cut - first, STEP_CONTEXT), after = MIN(end - cut, STEP_CONTEXT);
     if (step.at && depth < STEP_DEPTH &&
         step.coefficient > 6 * roughness(levels + first, end - first, 1) &&
-        fabsf(quantile(levels + cut - before, before, 0.5) - quantile(levels + cut, after, 0.5)) >=
-            least) {
+        is_step(levels + cut, before, after, least)) {
         split_at_steps(divider, loop, levels, first, cut, least, depth + 1);
         split_at_steps(divider, loop, levels, cut, end, least, depth + 1);
     } else {

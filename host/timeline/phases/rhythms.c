@@ -8,6 +8,7 @@
 /* The measures are logarithms, so these are ratios. */
 #define LEAST_SWING 0.33f  /* of a pattern: its longest launch is 1.4 times its shortest */
 #define LEAST_DETAIL 0.26f /* that sets a period apart from its divisor */
+#define SPIKE 1.0f
 #define LEAST_NOISE 0.05f
 #define CLEAR_STEP 6 /* deviations */
 
@@ -78,15 +79,33 @@ static uint32_t fit_shape(struct rhythm *rhythm)
     return count;
 }
 
+/* Another process can take the device at nearly steady times, but seldom from the same launch of
+ * every iteration. */
+static bool is_stray_spike(const struct rhythm *rhythm, uint32_t place, uint32_t divisor)
+{
+    uint32_t peer = (place + divisor) % rhythm->period, lacking = 0;
+    float height = rhythm->shape[place] - rhythm->shape[peer];
+    for (uint32_t row = 0; height > SPIKE && row < rhythm->iterations; row++) {
+        const float *values = rhythm->values + rhythm->first + row * rhythm->period;
+        lacking += values[place] - values[peer] < height / 3;
+    }
+    return lacking > rhythm->iterations / 10;
+}
+
 static bool shape_has_period(const struct rhythm *rhythm, uint32_t divisor, float tolerance)
 {
     for (uint32_t place = 0; place < divisor; place++) {
-        float sum = 0;
-        for (uint32_t i = place; i < rhythm->period; i += divisor)
+        float sum = 0, count = 0, low = INFINITY, high = -INFINITY;
+        for (uint32_t i = place; i < rhythm->period; i += divisor) {
+            if (is_stray_spike(rhythm, i, divisor))
+                continue;
             sum += rhythm->shape[i];
-        for (uint32_t i = place; i < rhythm->period; i += divisor)
-            if (fabsf(rhythm->shape[i] - sum * divisor / rhythm->period) > tolerance)
-                return false;
+            count++;
+            low = MIN(low, rhythm->shape[i]);
+            high = MAX(high, rhythm->shape[i]);
+        }
+        if (MAX(high - sum / count, sum / count - low) > tolerance)
+            return false;
     }
     return true;
 }
