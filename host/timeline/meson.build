@@ -16,7 +16,8 @@ timeline_dep = declare_dependency(dependencies: timeline_host_dependencies,
     'spans.c', 'summary.c', 'tables.c', 'tally.c', 'walk.c',
     'phases/choose.c', 'phases/divide.c', 'phases/drifts.c', 'phases/extract.c',
   'phases/features.c', 'phases/loops.c',
-    'phases/nesting.c', 'phases/phases.c', 'phases/repeats.c', 'phases/rhythms.c',
+    'phases/nesting.c', 'phases/phases.c', 'phases/populations.c',
+    'phases/repeats.c', 'phases/rhythms.c',
     'phases/series.c', 'phases/signal.c',
     dependencies: timeline_host_dependencies))
 

@@ -1,5 +1,6 @@
 """`cltrail phases`, on runs whose structure is known, and the traces that it extracts."""
 
+import dataclasses
 import re
 
 import pytest
@@ -126,13 +127,19 @@ def test_an_extracted_trace_predicts_the_whole_run(harness, course):
     assert calls["clEnqueueNDRangeKernel"]["count"] == 2000
 
 
-@pytest.mark.parametrize("spike", [1, 300])
-def test_an_extracted_trace_predicts_kernel_time_despite_drift_and_spikes(harness, spike):
+@pytest.mark.parametrize("shape", ["drift", "spikes", "checkpoints", "shuffled"])
+def test_an_extracted_trace_is_small_and_predicts_kernel_time(harness, shape):
     run = planted.Run(5, noise=0.2)
-    body = run.kernels(3)
-    slow = [planted.replace(body[0], ns=body[0].ns * spike), *body[1:]]
+    checkpoint, *body = run.kernels(4)
+    slow = [dataclasses.replace(body[0], ns=body[0].ns * 300), *body[1:]]
     run.irregular(6)
-    run.loop([slow if step in (17, 400, 731) else body for step in range(1000)], slowing=3)
+    if shape == "shuffled":
+        run.irregular(3000, body)
+    elif shape == "checkpoints":
+        run.loop([body * 100 + [checkpoint]] * 10)
+    else:
+        run.loop([slow if shape == "spikes" and step in (17, 400, 731) else body
+                  for step in range(1000)], slowing=3)
     whole = scenario.invented(harness, run.text())
     small, extraction = extract(whole)
     assert extraction["launches_kept"] <= 0.02 * run.count

@@ -6,7 +6,6 @@
 
 #include <math.h>
 
-#define KEPT_SHARE 0.02
 #define TYPICALITY 0.05 /* how much a cell's own error counts beside that of the sum */
 
 enum { MOST_ITERATIONS = 64 /* of one loop in one window */, ROUNDS = 3 };
@@ -129,26 +128,20 @@ static void add_excerpt(struct choice *choice, const struct series *series, uint
     choice->totals->launches_kept += end - first;
 }
 
-static int by_chosen(const void *a, const void *b)
+static void choose_among(struct choice *choice, const struct series *series, struct sizer *sizer,
+                         const GArray *population, double share)
 {
-    const struct cell *x = a, *y = b;
-    return (x->chosen->first > y->chosen->first) - (x->chosen->first < y->chosen->first);
-}
-
-static void choose_in_loop(struct choice *choice, const struct series *series, struct sizer *sizer,
-                           const struct loop *loop, double share)
-{
-    g_autofree struct iteration *iterations = measure_iterations(sizer, loop);
-    struct cell whole = make_cell(iterations, loop->starts->len, NULL), cells[MOST_ITERATIONS];
+    g_autofree struct iteration *iterations = measure_iterations(sizer, population);
+    struct cell whole = make_cell(iterations, population->len, NULL), cells[MOST_ITERATIONS];
     double scales[FEATURE_COUNT], errors[FEATURE_COUNT] = {0};
     for (enum feature i = 0; i < FEATURE_COUNT; i++)
         scales[i] = whole.means[i] ? importance[i] / (whole.means[i] * whole.launches) : 0;
     cells[0] = make_cell(iterations, whole.count, scales);
-    uint32_t count = divide(cells, MIN((uint32_t)(whole.count * share), MOST_ITERATIONS), scales);
+    uint32_t count =
+        divide(cells, MIN(1 + (uint32_t)(whole.count * share), MOST_ITERATIONS), scales);
     for (uint32_t i = 0; i < ROUNDS * count; i++)
         choose_in_cell(&cells[i % count], errors, scales, series->count);
 
-    qsort(cells, count, sizeof *cells, by_chosen);
     for (const struct cell *cell = cells; cell < cells + count; cell++)
         add_excerpt(choice, series, cell->chosen->first, cell->chosen->end,
                     cell->launches / (cell->chosen->end - cell->chosen->first));
@@ -157,14 +150,10 @@ static void choose_in_loop(struct choice *choice, const struct series *series, s
     choice->totals->kernel_ns_predicted += ns + errors[FEATURE_TIME];
 }
 
-/* Nothing stands for launches that do not repeat, so they are all kept. */
-static void keep_whole(struct choice *choice, const struct series *series, const struct loop *loop)
+static int by_first_launch(const void *a, const void *b)
 {
-    for (uint32_t at = loop->first; at < loop->end; at++) {
-        choice->totals->kernel_ns += series->points[at].end - series->points[at].begin;
-        choice->totals->kernel_ns_predicted += series->points[at].end - series->points[at].begin;
-    }
-    add_excerpt(choice, series, loop->first, loop->end, 1);
+    const struct excerpt *x = a, *y = b;
+    return (x->first_launch > y->first_launch) - (x->first_launch < y->first_launch);
 }
 
 void choose_excerpts(void *context, const struct series *series, const GArray *loops)
@@ -176,20 +165,24 @@ void choose_excerpts(void *context, const struct series *series, const GArray *l
     if (!choice->excerpts->len)
         choice->first_command = series->points[0].command;
 
-    /* What is left of the budget when each loop has one iteration; but even beside much that must
-     * be kept whole, loops get a quarter of it. */
+    /* What is left of the budget when each population has its longest stretch kept. Even beside
+     * much that must be kept whole, a large one gets a quarter of its share. */
+    g_autoptr(GPtrArray) populations = find_populations(series, loops);
     double budget = KEPT_SHARE * count;
-    for (guint i = 0; i < loops->len; i++) {
-        const struct loop *loop = loop_at(loops, i);
-        budget -= loop->period ? loop->period : loop->end - loop->first;
+    for (guint i = 0; i < populations->len; i++) {
+        const GArray *population = populations->pdata[i];
+        uint32_t longest = 0;
+        for (guint j = 0; j < population->len; j++) {
+            struct stretch stretch = g_array_index(population, struct stretch, j);
+            longest = MAX(longest, stretch.end - stretch.first);
+        }
+        budget -= longest;
     }
     double share = budget < 0 ? KEPT_SHARE / 4 : budget / count;
 
     struct sizer *sizer = sizer_new(series, count);
-    for (guint i = 0; i < loops->len; i++)
-        if (loop_at(loops, i)->period)
-            choose_in_loop(choice, series, sizer, loop_at(loops, i), share);
-        else
-            keep_whole(choice, series, loop_at(loops, i));
+    for (guint i = 0; i < populations->len; i++)
+        choose_among(choice, series, sizer, populations->pdata[i], share);
     sizer_free(sizer);
+    g_array_sort(choice->excerpts, by_first_launch);
 }

@@ -145,12 +145,13 @@ static void fill_unknown(struct iteration *iterations, uint32_t count, enum feat
     }
 }
 
-struct iteration *measure_iterations(struct sizer *sizer, const struct loop *loop)
+struct iteration *measure_iterations(struct sizer *sizer, const GArray *population)
 {
-    uint32_t count = loop->starts->len;
+    uint32_t count = population->len;
     struct iteration *iterations = g_new(struct iteration, count);
     for (uint32_t i = 0; i < count; i++) {
-        iterations[i] = measure(sizer, loop_start(loop, i), loop_start(loop, i + 1));
+        struct stretch stretch = g_array_index(population, struct stretch, i);
+        iterations[i] = measure(sizer, stretch.first, stretch.end);
         iterations[i].features[FEATURE_POSITION] = i;
     }
     for (enum feature i = 0; i < FEATURE_COUNT; i++)

@@ -2,8 +2,7 @@
 #ifndef CLTRAIL_PHASES_FEATURES_H
 #define CLTRAIL_PHASES_FEATURES_H
 
-#include "host/timeline/phases/loops.h"
-#include "host/timeline/phases/series.h"
+#include "host/timeline/phases/populations.h"
 
 enum feature {
     FEATURE_TIME,
@@ -28,8 +27,8 @@ struct iteration {
 struct sizer *sizer_new(const struct series *series, uint32_t launches);
 void sizer_free(struct sizer *sizer);
 
-/* One for each of the loop's starts, for g_free. What an iteration cannot tell, because it was
+/* One for each stretch of a population, for g_free. What an iteration cannot tell, because it was
  * untraced or disturbed, it takes from a neighbour. */
-struct iteration *measure_iterations(struct sizer *sizer, const struct loop *loop);
+struct iteration *measure_iterations(struct sizer *sizer, const GArray *population);
 
 #endif
