@@ -118,6 +118,15 @@ def lengthening(run: Run) -> None:
     run.loop([[head] + [body] * (least + step * least // steps) for step in range(steps)], 1)
 
 
+def solving(run: Run) -> None:
+    """Time steps whose inner loop needs now more and now fewer rounds."""
+    head, *body = sorted(run.kernels(3), key=lambda launch: -launch.ns)
+    least = run.random.randint(3, 20)
+    run.irregular(run.random.randint(0, 20))
+    run.loop([[head, *body * run.random.randint(least, 2 * least)]
+              for _ in range(run.random.randint(40, 150))], 2)
+
+
 def shuffled(run: Run) -> None:
     run.irregular(run.random.randint(200, 3000), run.kernels(run.random.randint(2, 8)))
 
@@ -128,7 +137,7 @@ def noise(run: Run) -> None:
     run.irregular(run.random.randint(200, 3000))
 
 
-SHAPES = [plain, framed, several, nested, slowing, lengthening, shuffled, noise]
+SHAPES = [plain, framed, several, nested, slowing, lengthening, solving, shuffled, noise]
 STYLES = ["name", "size", "time"]
 
 

@@ -1,5 +1,6 @@
-/* Loops whose iterations change in length, such as time steps whose solver needs more and more
- * rounds. No one lag fits them, so they are followed by a symbol that occurs once in each. */
+/* Loops whose iterations change, such as time steps whose solver needs more and more rounds (a
+ * drift), or now more and now fewer (a cycle). No one lag fits them, so they are followed by a
+ * symbol that occurs once in each. */
 #include "host/timeline/phases/loops.h"
 
 #include <math.h>
@@ -10,6 +11,10 @@ enum {
     MEMORY = 4,        /* lengths that return within this many iterations are a longer period */
     CLASSES = 64,      /* of symbols, so that a set of them is a word */
 };
+
+enum { PAUSE = 4 /* usual distances, that end a cycle */, COMPARED = 64 };
+
+#define LEAST_ORDER 0.3 /* the evidence that each iteration of a cycle must give */
 
 /* The latest occurrences of one symbol that were evenly enough spaced. */
 struct track {
@@ -124,6 +129,122 @@ GArray *find_drifts(const uint32_t *symbols, uint32_t first, uint32_t end)
     struct search search = search_begin(NULL, first, end);
     g_autoptr(GArray) tracks = follow_symbols(symbols, first, end);
     g_array_sort(tracks, best_first);
+    for (guint i = 0; i < tracks->len; i++)
+        add_track(&search, symbols, &g_array_index(tracks, struct track, i));
+    return search_end(&search);
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+/* How much less entropy the distances have, taken as normal, than geometric ones of their mean.
+ * Those are what chance gives, even if it never picks one symbol twice in a row. */
+static double order_of(const float *lengths, uint32_t count)
+{
+    double sum = 0, squares = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        sum += lengths[i];
+        squares += (double)lengths[i] * lengths[i];
+    }
+    double mean = sum / count, variance = squares / count - mean * mean + 1.0 / 12;
+    if (mean <= 2)
+        return 0;
+    double by_chance = (mean - 1) * log(mean - 1) - (mean - 2) * log(mean - 2);
+    return by_chance - log(2 * G_PI * G_E * variance) / 2;
+}
+
+/* Whether iterations often differ from the one before. If not, exact loops describe them better. */
+static bool varies(const uint32_t *symbols, const uint64_t *places, uint32_t iterations)
+{
+    uint32_t compared = MIN(iterations - 1, COMPARED), changes = 0;
+    for (uint32_t i = 0; i < compared; i++) {
+        const uint64_t *at = places + symbol_of(0, i) % (iterations - 1);
+        size_t length = at[1] - at[0];
+        changes +=
+            at[2] - at[1] != length || memcmp(symbols + (uint32_t)at[0], symbols + (uint32_t)at[1],
+                                              length * sizeof *symbols) != 0;
+    }
+    return changes >= MAX(LEAST_CHANGES, compared / 6);
+}
+
+/* Whether a known loop, with iterations about as long or longer, covers a third of a track. */
+static bool is_known(const GArray *known, const struct track *track)
+{
+    uint32_t length = track->last - track->first;
+    for (uint32_t part = 1; part < 4; part++) {
+        const struct loop *loop = loop_around(known, track->first + length / 4 * part);
+        if (loop && loop->period > length / track->iterations * 3 / 4 &&
+            MIN(loop->end, track->last) - MAX(loop->first, track->first) >= length / 3)
+            return true;
+    }
+    return false;
+}
+
+struct cycle_search {
+    const uint32_t *symbols;
+    const GArray *known;
+    double needed;
+    GArray *tracks;
+};
+
+/* `places` are a symbol's positions, below the symbol itself, and `lengths` their distances. */
+static void try_cycle(struct cycle_search *search, const uint64_t *places, const float *lengths,
+                      uint32_t iterations)
+{
+    double order = iterations >= LEAST_ITERATIONS ? order_of(lengths, iterations) : 0;
+    struct track track = {(uint32_t)places[0], (uint32_t)places[iterations],
+                          .iterations = iterations};
+    if (order < LEAST_ORDER || order * (iterations - 2) < search->needed ||
+        is_known(search->known, &track) || !varies(search->symbols, places, iterations))
+        return;
+    track.lengths[0] = (uint32_t)quantile(lengths, iterations, 0.9);
+    for (uint32_t at = (uint32_t)places[iterations - LEAST_ITERATIONS]; at < track.last; at++)
+        track.contents |= class_bit(search->symbols[at]);
+    g_array_append_val(search->tracks, track);
+}
+
+static void try_symbol(struct cycle_search *search, const uint64_t *places, uint32_t gaps)
+{
+    g_autofree float *lengths = g_new(float, gaps);
+    for (uint32_t i = 0; i < gaps; i++)
+        lengths[i] = (float)(places[i + 1] - places[i]);
+    float pause = PAUSE * quantile(lengths, gaps, 0.5);
+    for (uint32_t first = 0, end = 0; first < gaps; first = ++end) {
+        while (end < gaps && lengths[end] <= pause)
+            end++;
+        try_cycle(search, places + first, lengths + first, end - first);
+    }
+}
+
+static int outermost_first(const void *a, const void *b)
+{
+    const struct track *x = a, *y = b;
+    uint32_t x_period = (x->last - x->first) / x->iterations;
+    uint32_t y_period = (y->last - y->first) / y->iterations;
+    int x_scale = (int)g_bit_storage(x_period), y_scale = (int)g_bit_storage(y_period);
+    return x_scale != y_scale ? y_scale - x_scale : best_first(a, b);
+}
+
+GArray *find_cycles(const uint32_t *symbols, uint32_t first, uint32_t end, const GArray *known)
+{
+    uint32_t count = end - first;
+    g_autoptr(GArray) tracks = g_array_new(FALSE, FALSE, sizeof(struct track));
+    struct cycle_search cycles = {symbols, known, evidence_needed(count), tracks};
+    g_autofree uint64_t *places = g_new(uint64_t, count + 1);
+    for (uint32_t i = 0; i < count; i++)
+        places[i] = (uint64_t)symbols[first + i] << 32 | (first + i);
+    qsort(places, count, sizeof *places, ascending);
+    for (uint32_t from = 0, to = 0; from < count; from = to) {
+        while (to < count && places[to] >> 32 == places[from] >> 32)
+            to++;
+        if (to - from > LEAST_ITERATIONS)
+            try_symbol(&cycles, places + from, to - from - 1);
+    }
+    struct search search = search_begin(NULL, first, end);
+    g_array_sort(tracks, outermost_first);
     for (guint i = 0; i < tracks->len; i++)
         add_track(&search, symbols, &g_array_index(tracks, struct track, i));
     return search_end(&search);

@@ -70,6 +70,38 @@ void loops_sort(GArray *loops)
     g_array_sort(loops, by_first);
 }
 
+static int against_loop(const void *key, const void *member)
+{
+    const struct loop *loop = member;
+    return (*(const uint32_t *)key >= loop->end) - (*(const uint32_t *)key < loop->first);
+}
+
+const struct loop *loop_around(const GArray *loops, uint32_t position)
+{
+    return loops->len
+               ? bsearch(&position, loops->data, loops->len, sizeof(struct loop), against_loop)
+               : NULL;
+}
+
+GArray *loops_overlay(GArray *loops, GArray *over)
+{
+    guint count = over->len, next = 0;
+    for (guint i = 0; i < loops->len; i++) {
+        const struct loop *loop = loop_at(loops, i);
+        while (next < count && loop_at(over, next)->end <= loop->first)
+            next++;
+        uint32_t done = loop->first;
+        for (guint j = next; j < count && loop_at(over, j)->first < loop->end; j++) {
+            loops_add_part(over, loop, done, loop_at(over, j)->first);
+            done = loop_at(over, j)->end;
+        }
+        loops_add_part(over, loop, done, loop->end);
+    }
+    g_array_unref(loops);
+    loops_sort(over);
+    return over;
+}
+
 double evidence_needed(size_t places)
 {
     return log((double)places) + 8; /* chance then succeeds in about one search of 3,000 */

@@ -1,4 +1,4 @@
-/* Stretches of a signal that repeat, and the three ways of finding them. Positions index the
+/* Stretches of a signal that repeat, and the ways of finding them. Positions index the
  * signal. Each search returns loops that do not overlap, in order. */
 #ifndef CLTRAIL_PHASES_LOOPS_H
 #define CLTRAIL_PHASES_LOOPS_H
@@ -41,6 +41,12 @@ void loops_add_part(GArray *loops, const struct loop *loop, uint32_t first, uint
 
 void loops_sort(GArray *loops);
 
+/* The one of some sorted loops that holds a position, or null. */
+const struct loop *loop_around(const GArray *loops, uint32_t position);
+
+/* Puts `over` in the place of what they overlap in `loops`. Takes both, which are sorted. */
+GArray *loops_overlay(GArray *loops, GArray *over);
+
 /* The evidence, as the logarithm of a likelihood, that a loop needs among this many places where
  * chance could have put one. */
 double evidence_needed(size_t places);
@@ -78,6 +84,10 @@ GArray *find_all_repeats(struct correlator *correlator, const uint32_t *symbols,
 
 /* A symbol that comes back at slowly changing distances, with the same others in between. */
 GArray *find_drifts(const uint32_t *symbols, uint32_t first, uint32_t end);
+
+/* A symbol that comes back at steadier distances than chance gives, whatever lies in between; but
+ * not where one of the `known` loops says as much. */
+GArray *find_cycles(const uint32_t *symbols, uint32_t first, uint32_t end, const GArray *known);
 
 /* A noisy measure that repeats with a period above 1. */
 GArray *find_rhythms(struct correlator *correlator, const float *values, uint32_t first,

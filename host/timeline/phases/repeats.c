@@ -191,13 +191,17 @@ static double surprise(const uint32_t *symbols, const struct loop *loop, uint32_
 {
     uint32_t counts[BUCKETS] = {0};
     double sum = 0;
-    if (end - first < NEIGHBOURS / 4)
-        return INFINITY;
     for (uint32_t i = first; i < end; i++)
         counts[symbols[i] % BUCKETS]++;
     for (uint32_t i = 0; i < loop->period; i++)
         sum -= log((counts[symbols[loop->first + i] % BUCKETS] + 1.0) / (end - first + 2));
     return sum;
+}
+
+static double surprise_beside(const uint32_t *symbols, const struct loop *loop, uint32_t first,
+                              uint32_t end)
+{
+    return end - first < NEIGHBOURS / 4 ? INFINITY : surprise(symbols, loop, first, end);
 }
 
 /* Judged by the side of it where its symbols are more common. */
@@ -207,12 +211,13 @@ static bool is_beyond_chance(const uint32_t *symbols, const struct loop *loop, u
     uint32_t length = loop->end - loop->first, reach = MAX(length, NEIGHBOURS);
     if (length * loop->fit >= 0.9 * (end - first))
         return true;
-    double each =
-        MIN(surprise(symbols, loop, loop->first - MIN(reach, loop->first - first), loop->first),
-            surprise(symbols, loop, loop->end, MIN(end, loop->end + reach)));
+    double each = MIN(
+        surprise_beside(symbols, loop, loop->first - MIN(reach, loop->first - first), loop->first),
+        surprise_beside(symbols, loop, loop->end, MIN(end, loop->end + reach)));
+    if (isinf(each))
+        each = MAX(loop->period * G_LN2, surprise(symbols, loop, first, end));
     double breaks = length * (1 - loop->fit) / loop->period;
-    return (isinf(each) ? loop->period * G_LN2 : each) * (loop->starts->len - 1) - 2 * breaks >
-           evidence_needed(end - first);
+    return each * (loop->starts->len - 1) - 2 * breaks > evidence_needed(end - first);
 }
 
 /* Whether a loop of about its period covers most of a drift. `*from` only moves forward. */
@@ -249,5 +254,5 @@ GArray *find_repeats(struct correlator *correlator, const uint32_t *symbols, uin
             loops_add_part(loops, loop_at(repeats, i), first, end);
     g_array_unref(repeats);
     loops_sort(loops);
-    return loops;
+    return loops_overlay(loops, find_cycles(symbols, first, end, loops));
 }
