@@ -192,6 +192,7 @@ void kernel_profile_add(struct kernel_profile *profile, struct launch_profile *l
         profile->largest_count = count;
         profile->largest_launch = distinct->number;
         profile->geometry = launch->launch->geometry;
+        profile->size_left_open = launch->launch->flags & CLTRAIL_LAUNCH_NO_LOCAL_SIZE;
     }
 
     add_objects(profile, launch, weight);

@@ -33,6 +33,7 @@ struct kernel_profile {
     double largest_count; /* events of the launch that has the most */
     uint64_t largest_launch;
     struct cltrail_geometry geometry; /* of that launch */
+    bool size_left_open;              /* its local size was the runtime's choice */
     double tail_count;                /* events that would fit beside the slowest groups */
     struct draws draws;
 };

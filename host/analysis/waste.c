@@ -13,6 +13,9 @@ static const double least_updates_per_address = 32, least_waiting_share = 0.25;
 /* Caches serve many repeated reads, and all of a small table's. */
 static const double reread_weight = 0.25, small_table_bytes = 4096;
 
+/* A waiting warp takes no step itself: it only holds a place that another could use. */
+static const double waiting_weight = 0.25;
+
 struct search {
     const struct model *model;
     const struct kernel_profile *kernel;
@@ -83,8 +86,9 @@ static void search_site(struct search *search, const struct tally *tally)
         add(search, tally->trips ? WASTE_UNEVEN_LOOP : WASTE_DIVERGENCE, tally,
             tally->idle_requests);
     else if (tally->waiting_steps >= least_waiting_share * tally->phase_steps)
-        /* A waiting warp takes no step itself: it only holds a place that another could use. */
-        add(search, WASTE_BARRIER_WAIT, tally, tally->waiting_steps * least_waiting_share);
+        add(search, WASTE_BARRIER_WAIT, tally,
+            waiting_weight * ratio(tally->waiting_steps, tally->phase_steps) *
+                (tally->phase_steps - tally->waiting_steps));
 }
 
 int32_t main_tile(const struct kernel_profile *kernel, double *unread_share)

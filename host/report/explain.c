@@ -62,7 +62,10 @@ static void explain_uncoalesced(const struct subject *subject)
     add_traffic(subject);
 
     const char *advice;
-    if (regular && stride <= size && sparse)
+    if (tally->space == CLTRAIL_SPACE_CONSTANT && !regular)
+        advice = "copy the table to __local memory, or compute its values: constant memory is fast "
+                 "only where neighbours read one address.";
+    else if (regular && stride <= size && sparse)
         advice = "give the work to neighbouring work-items, perhaps through a compacted list: the "
                  "idle ones between leave gaps in what is moved.";
     else if (regular && stride <= size)
@@ -129,6 +132,9 @@ static void explain_idle_lanes(const struct subject *subject)
             "work-items share each long one, or sort the work by length so that neighbours finish "
             "together.",
             subject->model->warp);
+    else if (4 * tally->divergent_requests < tally->requests)
+        g_string_append(subject->advice, "share the work that so few work-items do among more of "
+                                         "them, or move some of it out of the branch.");
     else
         g_string_append(subject->advice,
                         "arrange for neighbouring work-items to go the same way (test `id < n`, "
@@ -228,8 +234,12 @@ static void explain_small_groups(const struct subject *subject)
                            words_of(ratio(tallies->items, tallies->groups), "item", "items").text,
                            words_percent(ratio(tallies->items, tallies->lane_slots)).text,
                            subject->model->warp);
-    g_string_append_printf(subject->advice, "use a local size that is a multiple of %u.",
-                           model_lanes(subject->model));
+    g_string_append_printf(subject->advice, "use a local size that is a multiple of %u.%s",
+                           model_lanes(subject->model),
+                           subject->kernel->size_left_open
+                               ? " The app gave none, so this one was the runtime's choice, and "
+                                 "another device's may differ."
+                               : "");
 }
 
 static void (*const explainers[])(const struct subject *) = {

@@ -74,6 +74,8 @@ static void print_summary(const struct report *report, const struct kernel_profi
     fprintf(out, ", %s%s in groups of %s", kernel->launches > 1 ? "the largest " : "",
             words_sizes(geometry->global_size, geometry->dimensions).text,
             words_sizes(geometry->local_size, geometry->dimensions).text);
+    if (kernel->size_left_open)
+        fputs(" (the runtime's choice)", out);
     if (report_kernel_time(report, kernel, &time))
         fprintf(out, ", %s%s", words_time(time.total_ns).text,
                 time.disturbed ? " (disturbed by tracing)" : "");
