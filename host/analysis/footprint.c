@@ -134,6 +134,13 @@ static void add_to_lines(struct footprint *footprint, uint64_t start, const int6
     }
 }
 
+/* Where an element's count lies. Padding spreads strides of a power of two over the cache's sets.
+ */
+static inline uint64_t padded(uint64_t element)
+{
+    return element + (element >> 12) * LINE_BYTES;
+}
+
 static void start_counters(struct footprint *footprint, uint64_t start, uint64_t size,
                            uint32_t bytes)
 {
@@ -145,7 +152,7 @@ static void start_counters(struct footprint *footprint, uint64_t start, uint64_t
         elements > (uint64_t)MAX(*footprint->allowance, 0) / 8)
         return;
     *footprint->allowance -= (long long)elements;
-    footprint->counters = g_malloc0(sizeof *footprint->counters + elements);
+    footprint->counters = g_malloc0(sizeof *footprint->counters + padded(elements));
     *footprint->counters = (struct footprint_counters){start, elements, shift};
 }
 
@@ -171,7 +178,7 @@ VECTORISED static bool add_to_counters(struct footprint *footprint, const int64_
         return false;
     uint8_t *counts = counters->counts;
     for (size_t i = 0; i < count; i++)
-        if (G_UNLIKELY(++counts[(uint64_t)offsets[i] >> shift] == 0))
+        if (G_UNLIKELY(++counts[padded((uint64_t)offsets[i] >> shift)] == 0))
             footprint_add(footprint, counters->start + (uint64_t)offsets[i], 1u << shift,
                           UINT8_MAX + 1);
     return true;
@@ -195,10 +202,10 @@ VECTORISED static void settle_counters(struct footprint *footprint)
         return;
     uint32_t shift = counters->shift;
     for (uint64_t first = 0; first < counters->elements; first += LINE_BYTES >> shift) {
+        const uint8_t *counts = counters->counts + padded(first);
         /* The commonest size is spelt out, so that its loop is unrolled. */
-        struct line counted = 1 << shift == WORD_BYTES
-                                  ? counted_line(counters->counts + first, 2)
-                                  : counted_line(counters->counts + first, shift);
+        struct line counted =
+            1 << shift == WORD_BYTES ? counted_line(counts, 2) : counted_line(counts, shift);
         if (!counted.requested)
             continue;
         uint64_t address = counters->start + (first << shift);

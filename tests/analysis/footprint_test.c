@@ -41,14 +41,14 @@ TEST(merged_footprints_hold_the_bytes_of_a_plain_array)
 
 TEST(counting_by_element_changes_no_figure)
 {
-    enum { SIZE = 5000, START = 128 };
+    enum { SIZE = 20000, START = 128 };
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     atomic_llong allowance = 1 << 20;
     for (uint32_t bytes = 1; bytes <= 128; bytes *= 2) {
         struct footprint counted = {.allowance = &allowance}, plain = counted;
         for (int i = 0; i < 3000; i++) {
             /* One element overflows its count; some accesses are misaligned or outside. */
-            int64_t offsets[] = {0, g_rand_int_range(random, -4, 5200 / bytes) * (int64_t)bytes +
+            int64_t offsets[] = {0, g_rand_int_range(random, -4, 20200 / bytes) * (int64_t)bytes +
                                         (i % 100 == 0)};
             footprint_add_each(&counted, START, SIZE, offsets, 2, bytes);
             footprint_add(&plain, START, bytes, 1);
