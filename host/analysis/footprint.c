@@ -160,7 +160,8 @@ static void free_counters(struct footprint *footprint)
 {
     if (footprint->counters)
         *footprint->allowance += (long long)footprint->counters->elements;
-    g_clear_pointer(&footprint->counters, g_free);
+    g_free(footprint->counters);
+    footprint->counters = NULL;
 }
 
 /* False, with nothing counted, if some access is not one of the elements. */
@@ -231,12 +232,12 @@ void footprint_add_each(struct footprint *footprint, uint64_t start, uint64_t si
 
 void footprint_move(struct footprint *into, struct footprint *from)
 {
-    settle_counters(into);
     settle_counters(from);
     if (into->page_count < from->page_count) {
         struct footprint smaller = *into;
         *into = *from;
         *from = smaller;
+        settle_counters(from);
     }
     for (size_t i = 0; i < slot_count(from); i++) {
         struct footprint_slot *slot = &from->slots[i];

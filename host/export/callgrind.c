@@ -4,6 +4,7 @@
 #include "host/text/text.h"
 
 #include <math.h>
+#include <string.h>
 
 #define ACCESSES(which) (site->kind == CLTRAIL_KIND_##which ? tally->count : 0)
 #define EVENTS(X)                                                                                  \
@@ -65,14 +66,14 @@ void export_callgrind(const struct profile *profile, struct source_paths *paths,
     double totals[EVENT_COUNT] = {0};
     for (guint k = 0; k < profile->kernels->len; k++) {
         const struct kernel_profile *kernel = profile->kernels->pdata[k];
-        const char *last_path = NULL, *last_function = NULL;
+        const char *last_path = "", *last_function = "";
         fputc('\n', out);
         print_name(out, "ob", objects, kernel->kernel->name);
         for (guint i = 0; i < kernel->tallies->all->len; i++) {
             const struct tally *tally = kernel->tallies->all->pdata[i];
             const struct cltrail_site *site = tally_site(kernel->kernel, tally);
             const char *path = source_path(paths, kernel->kernel, site->place.file);
-            if (path != last_path || g_strcmp0(site->function, last_function) != 0) {
+            if (path != last_path || strcmp(site->function, last_function) != 0) {
                 print_name(out, "fl", files, last_path = path);
                 print_name(out, "fn", functions, last_function = site->function);
             }

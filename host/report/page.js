@@ -310,7 +310,7 @@
       data.untraced.map(({ kernel, launches, reason }) =>
         element("p.warn", `Untraced: ${count(launches)} \u00d7 ${kernel} (${reason})`)),
       element("p.lines", data.time.trim()),
-      any && element("p.muted", `Model ${data.basis}`)),
+      any && element("p.muted", withCode(`Model ${data.basis}`))),
     any && findingSection(), data.kernels.length > 1 && kernelList(), any && kernelSection));
   if (any)
     showKernel(data.findings.length ? data.kernels[data.findings[0].kernel_index]

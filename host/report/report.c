@@ -104,7 +104,7 @@ char *report_basis(const struct report *report)
     g_string_append(text, "), applied to the accesses that the source asks for; these are no "
                           "hardware counters.");
     if (model->banks && device_is_cpu(report->profile->workload->device))
-        g_string_append(text, " To tune for this CPU, add --model cpu.");
+        g_string_append(text, " To tune for this CPU, add `--model cpu`.");
     return g_string_free(text, false);
 }
 
