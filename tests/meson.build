@@ -1,6 +1,5 @@
 cmocka = dependency('cmocka')
 
-subdir('instrument')
 subdir('format')
 subdir('exact')
 subdir('layer')

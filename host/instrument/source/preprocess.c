@@ -2,7 +2,9 @@
 #include "host/instrument/source/source.h"
 
 #include <gio/gio.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define MAX_PRAGMA_EXPANSIONS 64
 
@@ -82,6 +84,24 @@ static const char *first_error(char *log)
     return "clang failed";
 }
 
+/* A few macros can expand to gigabytes, so no more than the limit is read. */
+static GBytes *exchange(GSubprocess *process, const char *input)
+{
+    signal(SIGPIPE, SIG_IGN); /* clang may stop at its options */
+    GOutputStream *in = g_subprocess_get_stdin_pipe(process);
+    g_output_stream_write_all(in, input, strlen(input), NULL, NULL, NULL);
+    g_output_stream_close(in, NULL, NULL);
+    char *text = g_malloc(MAX_SOURCE_BYTES + 1);
+    size_t size = 0;
+    g_input_stream_read_all(g_subprocess_get_stdout_pipe(process), text, MAX_SOURCE_BYTES + 1,
+                            &size, NULL, NULL);
+    if (size > MAX_SOURCE_BYTES) {
+        g_subprocess_force_exit(process);
+        refuse("the preprocessed source is larger than %d MiB", MAX_SOURCE_BYTES >> 20);
+    }
+    return g_bytes_new_take(text, size);
+}
+
 struct preprocessed preprocess(const char *input, GPtrArray *arguments, const char *directory)
 {
     const char *clang = tool_path("clang/bin/clang", CLANG_PATH);
@@ -102,25 +122,26 @@ struct preprocessed preprocess(const char *input, GPtrArray *arguments, const ch
     g_ptr_array_extend(command, arguments, NULL, NULL);
     g_ptr_array_add(command, NULL);
 
+    /* Clang reads all of its input before it writes, and its errors cannot fill a pipe. */
+    int errors = memfd_create("errors", MFD_CLOEXEC);
     g_autoptr(GSubprocessLauncher) launcher =
-        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE |
-                                  G_SUBPROCESS_FLAGS_STDERR_PIPE);
+        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE);
+    g_subprocess_launcher_take_stderr_fd(launcher, errors);
     if (g_file_test(directory, G_FILE_TEST_IS_DIR))
         g_subprocess_launcher_set_cwd(launcher, directory);
     g_autoptr(GError) error = NULL;
     g_autoptr(GSubprocess) process =
         g_subprocess_launcher_spawnv(launcher, (const char *const *)command->pdata, &error);
-    g_autoptr(GBytes) in = g_bytes_new_static(input, strlen(input));
-    g_autoptr(GBytes) out = NULL;
-    g_autoptr(GBytes) log = NULL;
-    if (!process || !g_subprocess_communicate(process, in, NULL, &out, &log, &error))
+    if (!process)
         refuse("cannot run %s: %s", clang, error->message);
-    if (g_bytes_get_size(out) > MAX_SOURCE_BYTES)
-        refuse("the preprocessed source is larger than %d MiB", MAX_SOURCE_BYTES >> 20);
+    g_autoptr(GBytes) out = exchange(process, input);
 
     struct preprocessed result = {g_string_new(NULL), g_ptr_array_new(), NULL};
     tidy(&result, text_of(out));
-    if (!g_subprocess_get_successful(process))
+    if (!g_subprocess_wait_check(process, NULL, NULL)) {
+        g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(errors, false, NULL);
+        g_autoptr(GBytes) log = file ? g_mapped_file_get_bytes(file) : g_bytes_new(NULL, 0);
         result.error = first_error(text_of(log));
+    }
     return result;
 }
