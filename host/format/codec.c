@@ -109,7 +109,7 @@ static size_t pack_xz(struct codec *codec, const uint8_t *data, size_t size, uin
 static bool choose_filter(struct codec *codec, const uint8_t *data, size_t size, unsigned filters,
                           enum block_filter *best)
 {
-    bool small = size <= (size_t)8 * SAMPLE_BYTES;
+    bool small = size <= (size_t)4 * SAMPLE_BYTES;
     if (small && filters == 1)
         return true;
     size_t sample_size = small ? size : SAMPLE_BYTES;
@@ -122,7 +122,8 @@ static bool choose_filter(struct codec *codec, const uint8_t *data, size_t size,
             *best = filter;
         }
     }
-    return small || least < sample_size - sample_size / 16;
+    /* Packing a byte takes ten times as long as writing it, which a small gain does not repay. */
+    return small || least < sample_size - sample_size / (filters == 1 ? 2 : 8);
 }
 
 const void *codec_pack(struct codec *codec, struct block *block, const void *data,
