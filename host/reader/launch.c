@@ -119,6 +119,10 @@ static struct launch *decode_launch(struct process *process, struct cursor body)
         .reason = record.reason,
         .remedy = record.remedy,
         .flags = record.flags,
+        /* Until an outcome says otherwise. A skipped launch need have none. */
+        .status = record.flags & CLTRAIL_LAUNCH_SKIPPED && !record.program
+                      ? CLTRAIL_STATUS_FINISHED
+                      : CLTRAIL_STATUS_UNFINISHED,
         .geometry = record.geometry,
         .argument_count = record.argument_count,
         .arguments = arguments,

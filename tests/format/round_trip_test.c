@@ -295,6 +295,24 @@ TEST(a_refused_launch_gives_its_number_back_if_it_can)
     assert_launch_is(1, &(struct sample){.groups = 3});
 }
 
+TEST(only_a_skipped_launch_is_finished_without_an_outcome)
+{
+    struct trace_writer *writer = sample_writer(directory);
+    struct trace_launch launch = {.kernel = "k", .reason = "why", .geometry = {1, {8}}};
+    trace_write_launch(writer, &launch);
+    launch.flags = CLTRAIL_LAUNCH_SKIPPED;
+    trace_write_launch(writer, &launch);
+    trace_write_outcome(writer, trace_write_launch(writer, &launch),
+                        &(struct trace_outcome){.status = CLTRAIL_STATUS_FAILED});
+    trace_writer_close(writer);
+
+    open_trace();
+    assert_int_equal(open_launch(0)->status, CLTRAIL_STATUS_UNFINISHED);
+    assert_int_equal(open_launch(1)->status, CLTRAIL_STATUS_FINISHED);
+    assert_true(cltrail_launch_weight(open_launch(1)) == 1);
+    assert_int_equal(open_launch(2)->status, CLTRAIL_STATUS_FAILED);
+}
+
 TEST(a_launch_weighs_as_much_as_those_it_stands_for)
 {
     struct trace_writer *writer = sample_writer(directory);
@@ -424,6 +442,7 @@ int main(void)
         TRACE_TEST(a_million_launches_are_small_and_seekable),
         TRACE_TEST(an_index_of_many_blocks_is_read_in_order),
         TRACE_TEST(a_refused_launch_gives_its_number_back_if_it_can),
+        TRACE_TEST(only_a_skipped_launch_is_finished_without_an_outcome),
         TRACE_TEST(a_launch_weighs_as_much_as_those_it_stands_for),
         TRACE_TEST(an_extract_has_the_chosen_launches_with_their_weights),
         TRACE_TEST(processes_are_read_together_in_order_of_rank),
