@@ -232,13 +232,12 @@ void footprint_add_each(struct footprint *footprint, uint64_t start, uint64_t si
 
 void footprint_move(struct footprint *into, struct footprint *from)
 {
-    settle_counters(from);
-    if (into->page_count < from->page_count) {
+    if (into->page_count < from->page_count || (!into->counters && from->counters)) {
         struct footprint smaller = *into;
         *into = *from;
         *from = smaller;
-        settle_counters(from);
     }
+    settle_counters(from);
     for (size_t i = 0; i < slot_count(from); i++) {
         struct footprint_slot *slot = &from->slots[i];
         if (!slot->lines)
