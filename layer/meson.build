@@ -9,7 +9,7 @@ layer_sources = files(
   'driver.c', 'entry.c', 'extensions.c', 'process.c',
   'gather/buffer.c', 'gather/copy.c', 'gather/direct.c', 'gather/gate.c', 'gather/gather.c',
   'gather/piece.c', 'gather/run.c', 'gather/workspace.c',
-  'instrumenter/cache.c', 'instrumenter/compile.c', 'instrumenter/instrumenter.c',
+  'instrumenter/binaries.c', 'instrumenter/cache.c', 'instrumenter/compile.c', 'instrumenter/instrumenter.c',
   'instrumenter/message.c', 'instrumenter/prepare.c', 'instrumenter/shadow.c',
   'instrumenter/spawn.c',
   'launch/grid.c', 'launch/launch.c', 'launch/local_size.c', 'launch/plan.c', 'launch/sample.c',

@@ -1,5 +1,6 @@
 #include "layer/instrumenter/compile.h"
 
+#include "layer/instrumenter/binaries.h"
 #include "layer/process.h"
 
 #include <fcntl.h>
@@ -69,9 +70,14 @@ static cl_program build_with(struct compilation *compilation, const char *more_o
     if (asprintf(&options, "%s %s", compilation->options ? compilation->options : "",
                  more_options) < 0)
         return NULL;
-    cl_program program = compilation->source_count == 1 && !compilation->link_options
-                             ? from_source(compilation, compilation->sources[0], options, true)
-                             : link_sources(compilation, options);
+    cl_program program = binary_recall(compilation, options);
+    if (!program) {
+        program = compilation->source_count == 1 && !compilation->link_options
+                      ? from_source(compilation, compilation->sources[0], options, true)
+                      : link_sources(compilation, options);
+        if (program)
+            binary_keep(compilation, program);
+    }
     free(options);
     return program;
 }
