@@ -3,9 +3,10 @@
 
 planted   how many loops are found in generated runs, and how many are invented in noise
 million   the time of `phases`, and of `report --html`, on a million launches
-extract   what `phases --extract` keeps of 1,000 steps of simulation.c, and its errors
+extract   what `phases --extract` keeps of 1,000 steps of simulation.c and of each data-dependent
+          workload, and its errors
 accuracy  what `--sample auto` traces of the same, and its errors
-cost      the time of a larger such run under `--sample auto`, as a whole process
+cost      the same runs, made to last two seconds, as whole processes under `--sample auto`
 """
 
 import json
@@ -19,10 +20,13 @@ from typing import Any
 
 import planted
 from command_line import compare_times, run_parts, wall_seconds
-from measure import Bench, Table, output_of
+from measure import KERNELS, Bench, Table, output_of
 from totals import Reader, totals
 
 STEPS = "1000"
+SMALL = 4096  # work-items, where a whole trace is analysed for comparison
+LEAST_SECONDS = 2
+AUTO = ["--sample", "auto"]
 COURSES = ["steady", "drift", "jump", "burst", "passes", "upload", "square", "chaos"]
 ERRORS = ["accesses", "sectors", "misses"]
 
@@ -68,8 +72,14 @@ def measure_million(bench: Bench, _: Namespace) -> None:
         table.row(f"{'a loop' if has_loop else 'noise'}, told by {style}", *seconds)
 
 
-def simulation(bench: Bench, course: str, cells: int = 1024) -> list[str]:
-    return [f"{bench.build}/bench/timeline/simulation", course, STEPS, str(cells)]
+def programs(bench: Bench) -> list[str]:
+    return COURSES + [name for name, kind in bench.kinds.items() if kind == "data-dependent"]
+
+
+def program(bench: Bench, name: str, size: int) -> list[str]:
+    if name in COURSES:
+        return [f"{bench.build}/bench/timeline/simulation", name, STEPS, str(size)]
+    return ["env", "-C", str(KERNELS), f"{bench.build}/bench/workload", name, str(size), STEPS]
 
 
 def errors(part: dict[str, float], whole: dict[str, float], names: list[str]) -> list[str]:
@@ -78,34 +88,44 @@ def errors(part: dict[str, float], whole: dict[str, float], names: list[str]) ->
 
 def measure_extraction(bench: Bench, _: Namespace) -> None:
     names = [*ERRORS, "kernel time"]
-    table = Table("course", "launches kept", *names)
+    table = Table("program", "launches kept", *names)
     small = bench.directory / "small"
-    for course in COURSES:
-        output_of(bench.record() + simulation(bench, course))
+    for name in programs(bench):
+        output_of(bench.record() + program(bench, name, SMALL))
         shutil.rmtree(small, ignore_errors=True)
         read = reader(bench, bench.trace)
         kept = read("phases", "--extract", str(small))["extracted"]
-        table.row(course, f"{kept['launches_kept'] / kept['launches']:.1%}",
+        table.row(name, f"{kept['launches_kept'] / kept['launches']:.1%}",
                   *errors(totals(reader(bench, small)), totals(read), names))
 
 
+def traced_share(bench: Bench) -> str:
+    """Of the kernels that have something to record; the others are always traced."""
+    info = reader(bench, bench.trace)("info")
+    traced = sum(kernel["launches"] for kernel in info["kernels"] if kernel["probes"])
+    return f"{traced} of {traced + info['launches'] - info['launches_traced']}"
+
+
 def measure_accuracy(bench: Bench, _: Namespace) -> None:
-    table = Table("course", "traced", *ERRORS, "stated error")
+    table = Table("program", "traced", *ERRORS, "stated error")
     read = reader(bench, bench.trace)
-    for course in COURSES:
-        output_of(bench.record() + simulation(bench, course, 4096))
+    for name in programs(bench):
+        output_of(bench.record() + program(bench, name, SMALL))
         whole = totals(read)
-        output_of(bench.record("--sample", "auto") + simulation(bench, course, 4096))
+        output_of(bench.record(*AUTO) + program(bench, name, SMALL))
         kernel = max(read("report")["kernels"], key=lambda kernel: kernel["accesses"])
-        table.row(course, f"{kernel['launches_traced']} of {STEPS}",
-                  *errors(totals(read), whole, ERRORS), f"{kernel['error']:.1%}")
+        table.row(name, traced_share(bench), *errors(totals(read), whole, ERRORS),
+                  f"{kernel['error']:.1%}")
 
 
 def measure_cost(bench: Bench, options: Namespace) -> None:
-    table = Table("course", "untraced", "sampled", "ratio")
-    for course in ("steady", "drift", "jump"):
-        table.row(course, *compare_times(bench, simulation(bench, course, 1 << 17),
-                                         ["--sample", "auto"], options.rounds))
+    table = Table("program", "size", "untraced", "sampled", "ratio", "traced")
+    for name in programs(bench):
+        size = SMALL
+        while wall_seconds(program(bench, name, size)) < LEAST_SECONDS:
+            size *= 4
+        table.row(name, size, *compare_times(bench, program(bench, name, size), AUTO,
+                                             options.rounds), traced_share(bench))
 
 
 if __name__ == "__main__":

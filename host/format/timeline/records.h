@@ -1,4 +1,4 @@
-/* The timeline's part of a trace (docs/timeline-format.md): records, each with a type, a span of
+/* The timeline's part of a trace (docs/timeline.md): records, each with a type, a span of
  * time and fields. A block defines the types that it uses, so it can be read alone, and by a
  * cltrail built with other OpenCL headers. */
 #ifndef CLTRAIL_TIMELINE_RECORDS_H

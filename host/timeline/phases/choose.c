@@ -100,10 +100,10 @@ static void choose_in_cell(struct cell *cell, double *errors, const double *scal
             double own = scales[i] * error_of(cell, at, i), all = own + scales[i] * errors[i];
             distance += all * all + TYPICALITY * own * own;
         }
-        /* A traced iteration is better than any other. An undisturbed one is worth some error, and
-         * so is one whose end shows what follows its last launch. */
+        /* Being traced counts most, and then true times. An unmasked iteration is worth some error,
+         * and so is one whose end shows what follows its last launch. */
         distance *= 1 + 3 * (at->is_masked || at->end == window);
-        distance = distance / (1 + distance) + !at->is_traced;
+        distance = distance / (1 + distance) + 2 * !at->is_traced + at->has_false_time;
         cell->chosen = distance < least ? at : cell->chosen;
         least = fmin(least, distance);
     }

@@ -9,9 +9,14 @@ struct size {
     double accesses, sectors, misses;
 };
 
+struct undisturbed {
+    double ns, launches;
+};
+
 struct sizer {
     const struct series *series;
     struct cltrail_replayer *replayer;
+    GHashTable *times;  /* struct undisturbed, by kernel */
     GHashTable *known;  /* struct size, by content key */
     uint64_t allowance; /* of events, for one launch */
 
@@ -24,14 +29,26 @@ struct sizer {
 struct sizer *sizer_new(const struct series *series, uint32_t launches)
 {
     struct sizer sizer = {series, cltrail_replayer_new(),
+                          g_hash_table_new_full(NULL, NULL, NULL, g_free),
                           g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
                           .allowance = EVENT_BUDGET / launches};
+    for (const struct point *point = series->points; point < series->points + launches; point++) {
+        if (point->disturbed || !point->timed)
+            continue;
+        struct undisturbed *time = g_hash_table_lookup(sizer.times, GUINT_TO_POINTER(point->name));
+        if (!time)
+            g_hash_table_insert(sizer.times, GUINT_TO_POINTER(point->name),
+                                time = g_new0(struct undisturbed, 1));
+        time->ns += point->end - point->begin;
+        time->launches++;
+    }
     return g_memdup2(&sizer, sizeof sizer);
 }
 
 void sizer_free(struct sizer *sizer)
 {
     cltrail_replayer_free(sizer->replayer);
+    g_hash_table_unref(sizer->times);
     g_hash_table_unref(sizer->known);
     g_free(sizer);
 }
@@ -118,8 +135,13 @@ static struct iteration measure(struct sizer *sizer, uint32_t first, uint32_t en
     double *features = iteration.features;
     for (uint32_t at = first; at < end; at++) {
         const struct point *point = &sizer->series->points[at];
+        /* As in a report, undisturbed launches speak for the others where a kernel has any. */
+        const struct undisturbed *instead =
+            point->disturbed ? g_hash_table_lookup(sizer->times, GUINT_TO_POINTER(point->name))
+                             : NULL;
         features[FEATURE_TIME] +=
-            point->masked && point->disturbed ? NAN : (double)(point->end - point->begin);
+            instead ? instead->ns / instead->launches : (double)(point->end - point->begin);
+        iteration.has_false_time |= instead != NULL;
         features[FEATURE_ITEMS] += point->items;
         features[FEATURE_BYTES] += point->bytes;
         iteration.is_masked |= point->masked;

@@ -21,6 +21,7 @@ struct iteration {
     uint32_t first, end;
     double features[FEATURE_COUNT]; /* means of a launch */
     bool is_traced, is_masked;
+    bool has_false_time; /* its own times are not those in `features` */
 };
 
 /* Replays a bounded part of the first `launches` of a window. */
@@ -28,7 +29,7 @@ struct sizer *sizer_new(const struct series *series, uint32_t launches);
 void sizer_free(struct sizer *sizer);
 
 /* One for each stretch of a population, for g_free. What an iteration cannot tell, because it was
- * untraced or disturbed, it takes from a neighbour. */
+ * untraced, it takes from a neighbour. */
 struct iteration *measure_iterations(struct sizer *sizer, const GArray *population);
 
 #endif
