@@ -14,7 +14,10 @@ enum {
     BATCH_BYTES = 32 << 20,
     MAX_THREADS = 16,
     TRIAL_BYTES = 32 << 10,
-    LEAST_GAIN_PERCENT = 2, /* xz is ten times slower to read */
+    /* Percentages. xz is several times slower to read, and a single work-item may read hundreds of
+     * a stored buffer's chunks. */
+    LEAST_GAIN = 2,
+    LEAST_STORED_GAIN = 20,
 };
 
 const struct command_help help_compact = {
@@ -29,6 +32,7 @@ const struct command_help help_compact = {
 struct task {
     const struct block_file *file;
     struct block block;
+    unsigned least_gain;
     void *packed; /* null if the block cannot be read */
 };
 
@@ -43,24 +47,23 @@ static bool unpacks_again(struct codec *codec, const struct block *block, const 
            content_key(contents, block->size) == block->key;
 }
 
-static bool gains_enough(const struct block *old, const struct block *better)
+static bool gains_enough(const struct task *task, uint64_t old_size, uint64_t new_size)
 {
-    return (uint64_t)better->packed_size * 100 <
-           (uint64_t)old->packed_size * (100 - LEAST_GAIN_PERCENT);
+    return new_size * 100 < old_size * (100 - task->least_gain);
 }
 
 /* Random indices gain nothing from xz, and are what it is slowest on. A part shows that. */
-static bool is_promising(struct codec *codec, const struct block *block, const char *contents)
+static bool is_promising(struct codec *codec, const struct task *task, const char *contents)
 {
+    const struct block *block = &task->block;
     if (block->size <= 2 * TRIAL_BYTES)
         return true;
     const char *middle = contents + (block->size - TRIAL_BYTES) / 8 * 4;
     struct block quick = {.size = TRIAL_BYTES}, thorough = quick;
     codec_pack(codec, &quick, middle, PACK_INTEGERS);
     codec_pack(codec, &thorough, middle, PACK_ARCHIVE);
-    struct block scaled = {
-        .packed_size = (uint32_t)((uint64_t)block->packed_size * TRIAL_BYTES / block->size)};
-    return gains_enough(&quick, &thorough) || gains_enough(&scaled, &thorough);
+    uint64_t share = (uint64_t)block->packed_size * TRIAL_BYTES / block->size;
+    return gains_enough(task, MAX(quick.packed_size, share), thorough.packed_size);
 }
 
 /* Keeps the old packing unless the new one is smaller and proves right. */
@@ -73,11 +76,11 @@ static void repack(void *data, void *unused)
     if (task->block.type == BLOCK_STORED ||
         block_file_read(task->file, &task->block, &codec, contents)) {
         struct block better = task->block;
-        const void *packed = is_promising(&codec, &better, contents)
+        const void *packed = is_promising(&codec, task, contents)
                                  ? codec_pack(&codec, &better, contents, PACK_ARCHIVE)
                                  : NULL;
         task->packed = g_malloc(task->block.packed_size + (size_t)1);
-        if (packed && gains_enough(&task->block, &better) &&
+        if (packed && gains_enough(task, task->block.packed_size, better.packed_size) &&
             unpacks_again(&codec, &better, packed)) {
             memcpy(task->packed, packed, better.packed_size);
             task->block = better;
@@ -90,8 +93,8 @@ static void repack(void *data, void *unused)
 }
 
 /* Repacks some blocks from `first` on, in parallel, and writes them in order. Returns how many. */
-static size_t copy_batch(const struct block_file *file, size_t first, struct block_writer *out,
-                         struct progress *progress)
+static size_t copy_batch(const struct block_file *file, GHashTable *stored_keys, size_t first,
+                         struct block_writer *out, struct progress *progress)
 {
     g_autofree struct task *tasks = g_new0(struct task, BATCH_BLOCKS);
     int threads = (int)MIN(g_get_num_processors(), MAX_THREADS);
@@ -100,7 +103,9 @@ static size_t copy_batch(const struct block_file *file, size_t first, struct blo
     for (size_t bytes = 0;
          count < BATCH_BLOCKS && bytes < BATCH_BYTES && first + count < file->block_count;
          count++) {
-        tasks[count] = (struct task){file, file->blocks[first + count], NULL};
+        const struct block *block = &file->blocks[first + count];
+        bool stored = g_hash_table_contains(stored_keys, &block->key);
+        tasks[count] = (struct task){file, *block, stored ? LEAST_STORED_GAIN : LEAST_GAIN, NULL};
         bytes += tasks[count].block.size;
         progress->done += sizeof(struct block) + tasks[count].block.packed_size;
         g_thread_pool_push(pool, &tasks[count], NULL);
@@ -123,8 +128,12 @@ static int write_copy(const struct block_file *file, const char *path, struct pr
     struct block_writer *out = block_writer_create(path, &file->header);
     if (!out)
         return errno;
+    g_autoptr(GHashTable) stored_keys = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (size_t i = 0; i < file->block_count; i++)
+        if (file->blocks[i].type == BLOCK_STORED)
+            g_hash_table_add(stored_keys, &file->blocks[i].key);
     for (size_t done = 0; done < file->block_count && !block_writer_error(out);)
-        done += copy_batch(file, done, out, progress);
+        done += copy_batch(file, stored_keys, done, out, progress);
     block_writer_seal(out, file->complete, file->header.launches);
     return block_writer_close(out, true);
 }
