@@ -113,7 +113,7 @@ def measure_accuracy(bench: Bench, _: Namespace) -> None:
         output_of(bench.record() + program(bench, name, SMALL))
         whole = totals(read)
         output_of(bench.record(*AUTO) + program(bench, name, SMALL))
-        kernel = max(read("report")["kernels"], key=lambda kernel: kernel["accesses"])
+        kernel = max(read("report")["kernels"], key=lambda kernel: int(kernel["accesses"]))
         table.row(name, traced_share(bench), *errors(totals(read), whole, ERRORS),
                   f"{kernel['error']:.1%}")
 

@@ -10,7 +10,8 @@ import scenario
 
 # Zooms in on the middle, then points at what is there, and counts what each frame draws.
 DRIVER = """<script>
-const canvas = document.querySelector("#timeline-view canvas"), {rows, draw, view} = canvas.timeline;
+const canvas = document.querySelector("#timeline-view canvas");
+const {rows, draw, view} = canvas.timeline;
 const context = canvas.getContext("2d"), fill = context.fillRect, frames = [], whole = view();
 context.fillRect = (...box) => { frames[frames.length - 1]++; fill.apply(context, box); };
 const frame = () => { frames.push(0); draw(); };

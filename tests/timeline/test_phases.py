@@ -82,7 +82,9 @@ def test_a_few_other_launches_of_the_same_kernel_are_no_iteration(harness):
 @pytest.mark.parametrize("step", [
     lambda draw: "abc" + "x" * (draw.random() < 0.3),
     lambda draw: draw.choice(["abc", "bac"]),
-    lambda draw: "a" + "bc" * draw.randint(1, 4) + "d"], ids=["optional", "swapped", "varying"])
+    lambda draw: "a" + "bc" * draw.randint(1, 4) + "d",
+    lambda draw: "a" + "b" * (6 + (draw.random() < 0.1))],
+    ids=["optional", "swapped", "varying", "seldom"])
 def test_iterations_need_not_be_equal(harness, step):
     draw = random.Random(1)
     lines = [f"k {name} 8 1 1000\n" for _ in range(300) for name in step(draw)]
@@ -95,6 +97,12 @@ def test_noise_that_never_launches_a_kernel_twice_in_a_row_has_no_period(harness
     walk = itertools.accumulate(draw.randrange(1, kernels) for _ in range(3000))
     lines = [f"k k{place % kernels} 8 1 1000\n" for place in walk]
     assert loops_of(scenario.invented(harness, "".join(lines))) == []
+
+
+@pytest.mark.parametrize("pause, loop", [(8, (1, 1280)), (200, (64, 20))])
+def test_a_wait_among_identical_launches_is_a_period_only_if_it_is_long(harness, pause, loop):
+    batch = f"k k 8 {pause}000 1000\n" + "k k 8 10 1000\n" * 63
+    assert loops_of(scenario.invented(harness, batch * 20)) == [loop]
 
 
 def test_five_iterations_are_enough(harness):

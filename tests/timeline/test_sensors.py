@@ -120,7 +120,8 @@ def test_rapl_sums_packages_across_a_wrap(harness):
         return {f"class/powercap/intel-rapl:{number}/{file}": values[file] for file in values}
 
     def zones(first, second, core):
-        return zone(0, "package-0", first) | zone(1, "package-1", second) | zone("0:0", "core", core)
+        return (zone(0, "package-0", first) | zone(1, "package-1", second)
+                | zone("0:0", "core", core))
 
     cpus = "devices/system/cpu"
     count = f"{cpus}/cpu0/thermal_throttle/package_throttle_count"

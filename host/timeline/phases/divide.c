@@ -209,14 +209,32 @@ static void refine_by_drift(struct divider *divider, const struct loop *loop)
     replace(divider, loop, found, least_cover(divider, loop), false);
 }
 
+/* Where an app waits once in many identical launches, the next one is late or slow. That makes a
+ * period only if it takes a good part of the time. */
+static bool is_mere_pause(const float *values, const struct loop *loop)
+{
+    float sums[STEP_CONTEXT * 4] = {0};
+    uint32_t count = MIN(loop->starts->len, G_N_ELEMENTS(sums));
+    float usual = quantile(values + loop->first, loop->end - loop->first, 0.5);
+    for (uint32_t i = 0; i < count; i++)
+        for (uint32_t at = loop_start(loop, i); at < loop_start(loop, i + 1); at++)
+            sums[i] += isnan(values[at]) ? 0 : fabsf(expf(values[at] - usual) - 1);
+    return loop->period > STEP_CONTEXT && quantile(sums, count, 0.5) < loop->period / 2.0f;
+}
+
 static void refine_by_rhythm(struct divider *divider, const struct loop *loop)
 {
     const float *values = divider->series->measures[divider->signal];
-    if (loop->period != 1)
+    if (loop->period != 1) {
         keep(divider, loop);
-    else
-        replace(divider, loop, find_rhythms(divider->correlator, values, loop->first, loop->end),
-                least_cover(divider, loop), false);
+        return;
+    }
+    GArray *found = find_rhythms(divider->correlator, values, loop->first, loop->end);
+    double least = least_cover(divider, loop);
+    for (guint i = found->len; least > 0 && i--;)
+        if (is_mere_pause(values, loop_at(found, i)))
+            g_array_remove_index(found, i);
+    replace(divider, loop, found, least, false);
 }
 
 /* The medians on the two sides differ by `least`, and three quarters of each by half of that. */

@@ -12,7 +12,7 @@ enum {
     CLASSES = 64,      /* of symbols, so that a set of them is a word */
 };
 
-enum { PAUSE = 4 /* usual distances, that end a cycle */, COMPARED = 64 };
+enum { PAUSE = 4 /* usual distances, that end a cycle */, COMPARED = 256 };
 
 #define LEAST_ORDER 0.3 /* the evidence that each iteration of a cycle must give */
 
@@ -161,23 +161,28 @@ static bool varies(const uint32_t *symbols, const uint64_t *places, uint32_t ite
 {
     uint32_t compared = MIN(iterations - 1, COMPARED), changes = 0;
     for (uint32_t i = 0; i < compared; i++) {
-        const uint64_t *at = places + symbol_of(0, i) % (iterations - 1);
+        const uint64_t *at =
+            places + (compared < COMPARED ? i : symbol_of(0, i) % (iterations - 1));
         size_t length = at[1] - at[0];
         changes +=
             at[2] - at[1] != length || memcmp(symbols + (uint32_t)at[0], symbols + (uint32_t)at[1],
                                               length * sizeof *symbols) != 0;
     }
-    return changes >= MAX(LEAST_CHANGES, compared / 6);
+    return changes >= 2 * LEAST_CHANGES;
 }
 
-/* Whether a known loop, with iterations about as long or longer, covers a third of a track. */
+/* Whether a known loop covers nearly all of a track with iterations about as long, or a third of it
+ * with longer ones. */
 static bool is_known(const GArray *known, const struct track *track)
 {
     uint32_t length = track->last - track->first;
     for (uint32_t part = 1; part < 4; part++) {
         const struct loop *loop = loop_around(known, track->first + length / 4 * part);
-        if (loop && loop->period > length / track->iterations * 3 / 4 &&
-            MIN(loop->end, track->last) - MAX(loop->first, track->first) >= length / 3)
+        if (!loop)
+            continue;
+        double ratio = (double)loop->period * track->iterations / length;
+        uint32_t shared = MIN(loop->end, track->last) - MAX(loop->first, track->first);
+        if (ratio > 0.75 && shared >= length * (ratio > 1.5 ? 0.33 : 0.95))
             return true;
     }
     return false;
