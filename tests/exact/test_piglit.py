@@ -37,4 +37,5 @@ def test_verdicts_are_unchanged(harness, command):
     trace = harness.record(*command, options=["--verify"], status=usual.returncode)
     assert verdicts(trace.process) == verdicts(usual) != []
     if "Running the kernel" in usual.stdout and usual.returncode == 0:
-        assert trace.info()["verify_mismatches"] == 0
+        info = trace.info()
+        assert (info["verify_mismatches"], info["untraced"]) == (0, [])

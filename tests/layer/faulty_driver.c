@@ -37,6 +37,7 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size,
 static bool is_shadow(cl_program program)
 {
     static _Thread_local char source[1 << 18];
+    source[0] = '\0';
     return !real.clGetProgramInfo(program, CL_PROGRAM_SOURCE, sizeof source, source, NULL) &&
            strstr(source, "ct_begin");
 }
