@@ -93,11 +93,12 @@ def main() -> None:
                                  options.ptxas),
                     amd_usage(assemble(AMDGPU, source, flags, Path(folder)), kernel.name)]
 
+    builds: dict[str, list[str]] = {"usual": [], "checksummed": ["-DCT_CHECKED"]}
     changes: dict[tuple[str, str], list[tuple[int, str, bool]]] = {}
     for kernel in portable_kernels():
         originals = usages(kernel.file.read_text(), kernel)
         shadow = kernel.shadow(options.build.resolve())
-        for build, flags in (("usual", []), ("checksummed", ["-DCT_CHECKED"])):
+        for build, flags in builds.items():
             shadows = usages(shadow, kernel, *flags)
             for gpu, old, new in zip(("sm_75", "gfx1030"), originals, shadows):
                 if old and new:

@@ -21,7 +21,7 @@ struct app app_open(void);
 void app_close(struct app *app);
 
 /* Zeroed memory and a file's text. The caller frees both. */
-void *app_allocate(size_t bytes);
+__attribute__((returns_nonnull)) void *app_allocate(size_t bytes);
 char *app_read_file(const char *path);
 
 cl_program app_build(const struct app *app, const char *source, const char *options);

@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 
+// NOLINTNEXTLINE(misc-redundant-expression): two modules define the same size
 _Static_assert(TRACE_CHUNK_BYTES == 1u << REPLAY_PAGE_SHIFT, "a chunk is fetched as one page");
 
 /* If memory for stored buffers runs out twice within this many work-groups, they read all over

@@ -77,7 +77,7 @@ static void load_lanes(struct replay *replay, const struct ir_instruction *in,
         }
         int64_t offset = ir_pointer_offset(pointers[i], tag);
         uint32_t fault = fault_at(source, i);
-        if (fault || !in_bounds(offset, type, contents.size)) {
+        if (fault || !contents.data || !in_bounds(offset, type, contents.size)) {
             out[i] = 0;
             value_set_fault(replay, result, i,
                             fault ? fault : fault_code(CLTRAIL_FAULT_LOAD, in->index));

@@ -196,7 +196,8 @@ void group_times_summarize(const struct group_times *times, const char *kernel, 
     set_whole(row, "launch", launch);
     set_whole(row, "groups", count);
     set_whole(row, "span_ticks", times->span);
-    set_whole(row, "median_ticks", lengths[count / 2]);
+    size_t middle = count / 2;
+    set_whole(row, "median_ticks", lengths[middle]);
     set_whole(row, "max_ticks", lengths[count - 1]);
     set_whole(row, "slowest_group", groups[slowest].group);
     set_real(row, "tail", tail_share(times, &peak));

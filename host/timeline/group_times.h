@@ -24,7 +24,7 @@ struct group_times {
 };
 
 /* Null if the launch has no times. Reading stops when `*budget`, a count of events, is spent. */
-struct group_times *group_times_read(const struct source *source, uint64_t launch,
+struct group_times *group_times_read(const struct source *source, uint64_t number,
                                      uint64_t *budget);
 void group_times_free(struct group_times *times);
 

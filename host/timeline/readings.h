@@ -16,7 +16,7 @@ double draw_watts(const struct draw *draw);
 struct readings *readings_read(const struct source *source, const struct notes *notes);
 
 /* A kernel ran on a device. Call in the order of starts. */
-void readings_charge(struct readings *readings, uint32_t device, uint64_t begin, uint64_t end,
+void readings_charge(struct readings *readings, uint32_t number, uint64_t begin, uint64_t end,
                      struct draw *draw);
 
 /* Completes the draws, appends a row for each sensor, and frees. */

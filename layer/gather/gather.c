@@ -120,7 +120,7 @@ static void conclude_worked(struct gatherer *gatherer)
     gatherer->is_hurried = false;
     trace_writer_flush(process_writer());
     for (struct job *job; (job = gatherer->worked); pending--) {
-        DL_DELETE(gatherer->worked, job);
+        gatherer->worked = job->next;
         conclude(job);
     }
     progress++;
@@ -150,6 +150,7 @@ static unsigned serve_queue(struct gatherer *gatherer, struct queue *queue, bool
     }
     pthread_mutex_lock(&gatherer->lock);
     for (unsigned i = 0; i < count; i++)
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot follow utlist's invariants
         DL_DELETE(queue->jobs, due[i]);
     pthread_mutex_unlock(&gatherer->lock);
     for (unsigned i = 0; i < count; i++) {

@@ -103,7 +103,7 @@ void sampler_free(struct sampler *sampler)
 /* Called with the lock, which it drops while it waits. */
 static void limit_lead(struct sampler *sampler, struct queue *queue)
 {
-    unsigned lead = LEAST_LEAD + (unsigned)fmin(sampler->launches / LEAD_PARTS, 1 << 12);
+    unsigned lead = LEAST_LEAD + (unsigned)fmin((double)sampler->launches / LEAD_PARTS, 1 << 12);
     if (sampler->in_flight < lead)
         return;
     uint64_t pause = sampler->last_ns * lead / 4;

@@ -228,6 +228,7 @@ static bool read_times(struct command *command)
 /* Returns its event if that is now ours to release. */
 static cl_event take_command(struct command *command, uint64_t now)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot follow utlist's invariants
     DL_DELETE(command->queue->pending, command);
     commands.pending--;
     command->collected = true;

@@ -204,6 +204,19 @@ static struct name *ask_name(cl_kernel handle)
     return name;
 }
 
+/* One copy of each name, which lasts. Takes over `asked`. */
+static struct name *intern(struct name *asked)
+{
+    struct name *name;
+    HASH_FIND_STR(objects.names, asked->text, name);
+    if (name) {
+        free(asked);
+        return name;
+    }
+    HASH_ADD_STR(objects.names, text, asked);
+    return asked;
+}
+
 const char *kernel_name(cl_kernel handle)
 {
     struct named_kernel *kernel;
@@ -212,17 +225,11 @@ const char *kernel_name(cl_kernel handle)
         return kernel->name;
 
     pthread_mutex_unlock(&objects_lock);
-    struct name *asked = ask_name(handle), *name;
+    struct name *asked = ask_name(handle);
     pthread_mutex_lock(&objects_lock);
     if (!asked)
         return NULL;
-    HASH_FIND_STR(objects.names, asked->text, name);
-    if (name) {
-        free(asked);
-    } else {
-        name = asked;
-        HASH_ADD_STR(objects.names, text, name);
-    }
+    struct name *name = intern(asked);
     kernel_forget(handle); /* another thread may have named it meanwhile */
     if ((kernel = calloc(1, sizeof *kernel))) {
         kernel->handle = handle;

@@ -164,20 +164,25 @@ static void find_source(const char *folder, const struct source *source, struct 
 {
     char pattern[PATH_MAX];
     glob_t found = {0};
-    struct files files = {.source = source};
+    struct files *files = calloc(1, sizeof *files);
+    if (!files)
+        return;
+    files->source = source;
     make_pattern(pattern, folder, source);
     glob(pattern, 0, NULL, &found);
     size_t step = source->names ? 1 : found.gl_pathc / (MOST_FILES + 1) + 1;
     size_t most = source->combination == FIRST ? 1 : MOST_FILES;
-    for (size_t i = 0; i < found.gl_pathc && files.count < most; i += step)
+    for (size_t i = 0; i < found.gl_pathc && files->count < most; i += step)
         if (has_wanted_name(found.gl_pathv[i], source->names))
-            add_file(&files, found.gl_pathv[i], sensor);
+            add_file(files, found.gl_pathv[i], sensor);
     globfree(&found);
-    if (files.count && (sensor->state = malloc(sizeof files))) {
-        memcpy(sensor->state, &files, sizeof files);
-        sensor->read = read_files;
-        snprintf(sensor->source, sizeof sensor->source, "sysfs, %s", source->pattern);
+    if (!files->count) {
+        free(files);
+        return;
     }
+    sensor->state = files;
+    sensor->read = read_files;
+    snprintf(sensor->source, sizeof sensor->source, "sysfs, %s", source->pattern);
 }
 
 static void find_sources(const char *folder, const struct source *sources, size_t count,

@@ -298,7 +298,8 @@ TEST(a_refused_launch_gives_its_number_back_if_it_can)
 TEST(only_a_skipped_launch_is_finished_without_an_outcome)
 {
     struct trace_writer *writer = sample_writer(directory);
-    struct trace_launch launch = {.kernel = "k", .reason = "why", .geometry = {1, {8}}};
+    struct trace_launch launch = {
+        .kernel = "k", .reason = "why", .geometry = {1, .global_size = {8}}};
     trace_write_launch(writer, &launch);
     launch.flags = CLTRAIL_LAUNCH_SKIPPED;
     trace_write_launch(writer, &launch);

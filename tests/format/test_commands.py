@@ -137,7 +137,7 @@ def test_damage_gives_what_is_intact_with_a_warning(harness):
     assert only_file(trace).read_bytes() == data
 
 
-@pytest.mark.parametrize("kind", ["derived", "recorded", "stored"])
+@pytest.mark.parametrize("kind", ["derived", "recorded"])
 def test_compact_keeps_the_events_in_less_space(harness, kind):
     trace = sample(harness, kind, 3000 if kind == "derived" else 2, 1 if kind == "derived" else 900)
     events, size = trace.csv(), trace.size()
@@ -151,7 +151,9 @@ def test_compact_keeps_the_events_in_less_space(harness, kind):
 
 def test_compact_leaves_alone_what_xz_cannot_shrink(harness):
     trace = sample(harness, "stored", 1, 8192)
+    events = trace.csv()
     harness.cltrail("compact", trace.path)
+    assert trace.csv() == events
     blocks = harness.cltrail("dump", "--blocks", trace.path).stdout
     assert re.findall(r"data +(\w+) +262144", blocks) == ["zstd", "zstd"]
 
@@ -176,7 +178,8 @@ def test_each_version_of_the_format_still_reads_the_same(harness, folder):
 
 
 def test_a_trace_of_the_current_version_is_kept(harness):
-    version = int.from_bytes(only_file(sample(harness, "derived", 1, 1)).read_bytes()[8:12], "little")
+    header = only_file(sample(harness, "derived", 1, 1)).read_bytes()
+    version = int.from_bytes(header[8:12], "little")
     assert (VERSIONS / str(version)).is_dir()
 
 

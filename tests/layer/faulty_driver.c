@@ -87,6 +87,8 @@ cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_uint *entr
                    const cl_icd_dispatch **table_out)
 {
     const char *fault = getenv("FAULT");
+    if (!fault)
+        return CL_INVALID_VALUE;
     *entries_out = entries < sizeof real / sizeof(void *) ? entries : sizeof real / sizeof(void *);
     memcpy(&real, target, *entries_out * sizeof(void *));
     faulty = real;

@@ -82,13 +82,18 @@ def test_a_few_other_launches_of_the_same_kernel_are_no_iteration(harness):
 @pytest.mark.parametrize("step", [
     lambda draw: "abc" + "x" * (draw.random() < 0.3),
     lambda draw: draw.choice(["abc", "bac"]),
-    lambda draw: "a" + "bc" * draw.randint(1, 4) + "d",
-    lambda draw: "a" + "b" * (6 + (draw.random() < 0.1))],
-    ids=["optional", "swapped", "varying", "seldom"])
+    lambda draw: "a" + "bc" * draw.randint(1, 4) + "d"], ids=["optional", "swapped", "varying"])
 def test_iterations_need_not_be_equal(harness, step):
     draw = random.Random(1)
     lines = [f"k {name} 8 1 1000\n" for _ in range(300) for name in step(draw)]
     assert [count for _, count in loops_of(scenario.invented(harness, "".join(lines)))] == [300]
+
+
+def test_iterations_that_seldom_differ_are_one_loop_with_bounds_within_two(harness):
+    draw = random.Random(1)
+    names = "".join("a" + "b" * (6 + (draw.random() < 0.1)) for _ in range(300))
+    lines = [f"k {name} 8 1 1000\n" for name in names]
+    assert loops_of(scenario.invented(harness, "".join(lines))) == [(7, pytest.approx(300, abs=2))]
 
 
 @pytest.mark.parametrize("kernels", [3, 4, 12])

@@ -21,7 +21,6 @@ EXPORTED unsigned la_version(unsigned version)
     return version < LAV_CURRENT ? version : LAV_CURRENT;
 }
 
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 EXPORTED char *la_objsearch(const char *path, uintptr_t *cookie, unsigned flag)
 {
     (void)cookie;

@@ -56,7 +56,8 @@ static char *resolve_loader(char **environment)
     const char *linker = NULL;
     dl_iterate_phdr(note_dynamic_linker, &linker);
     g_autofree char *self = setup_own_path();
-    const char *command[] = {linker, "--preload", LOADER_NAME, "--list", self, NULL};
+    const char *loader = LOADER_NAME;
+    const char *command[] = {linker, "--preload", loader, "--list", self, NULL};
     g_autofree char *listing = NULL;
     if (!linker || !g_spawn_sync(NULL, (char **)command, environment, G_SPAWN_STDERR_TO_DEV_NULL,
                                  NULL, NULL, &listing, NULL, NULL, NULL))

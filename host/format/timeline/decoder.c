@@ -57,7 +57,7 @@ static bool parse_field(char *word, struct schema_field *field)
     if (!word || !is_name(field->name))
         return false;
     if (*word == EFFECT_CREATE || *word == EFFECT_RETAIN || *word == EFFECT_RELEASE)
-        field->effect = *word++;
+        field->effect = (unsigned char)*word++;
     const char *kind = strsep(&word, "[");
     field->is_list = word != NULL;
     while (field->kind < FIELD_KIND_COUNT && strcmp(kind, field_kind_name(field->kind)) != 0)

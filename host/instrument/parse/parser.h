@@ -25,7 +25,7 @@ const char *take_string(CXString string);
 GArray *children_of(CXCursor cursor);
 
 /* types.c */
-const struct type *type_of(CXType type);
+const struct type *type_of(CXType clang);
 const struct type *decayed(const struct type *type); /* an array as a pointer; else the same */
 
 /* program.c */

@@ -178,10 +178,12 @@ struct tree parse_kernel(GPtrArray *units, const char *name)
     g_autoptr(GHashTable) variables = g_hash_table_new(hash_cursor, equal_cursors);
     g_autoptr(GHashTable) exported = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GArray) cursors = g_array_new(false, false, sizeof(CXCursor));
-    struct parser parser = {.tree = {units, g_array_new(false, false, sizeof(struct declaration))},
-                            .functions = functions,
-                            .exported = exported,
-                            .variables = variables};
+    struct parser parser = {
+        .tree = {.units = units,
+                 .declarations = g_array_new(false, false, sizeof(struct declaration))},
+        .functions = functions,
+        .exported = exported,
+        .variables = variables};
     for (size_t i = 0; i < units->len; i++)
         scan_unit(&parser, units->pdata[i], cursors);
     for (size_t i = 0; i < cursors->len; i++) {

@@ -21,6 +21,6 @@ struct choice {
 };
 
 /* A loop_visitor, whose context is a choice. */
-void choose_excerpts(void *choice, const struct series *series, const GArray *loops);
+void choose_excerpts(void *context, const struct series *series, const GArray *loops);
 
 #endif

@@ -147,7 +147,8 @@ static void replace(struct divider *divider, const struct loop *parent, GArray *
     uint64_t covered = 0;
     for (guint i = 0; i < found->len; i++) {
         const struct loop *loop = loop_at(found, i);
-        if (loop->period > parent->period && (loop->drifts || loop->period % parent->period == 0)) {
+        if (loop->period > parent->period &&
+            (loop->drifts || loop->period % MAX(parent->period, 1) == 0)) {
             keep_joining(divider, 0, loop);
             covered += loop->end - loop->first;
         }

@@ -105,7 +105,7 @@ static void add_track(struct search *search, const uint32_t *symbols, const stru
         if (search_is_claimed(search, at))
             return;
     struct loop *loop = loops_add_regular(search->loops, track->first, track->last + 1, 0);
-    g_autofree float *lengths = g_new(float, track->iterations + 1);
+    g_autofree float *lengths = g_new0(float, track->iterations + 1);
     for (uint32_t at = track->first; at <= track->last; at++)
         if (symbols[at] == symbols[track->first]) {
             lengths[loop->starts->len] = at - loop_start(loop, MAX(loop->starts->len, 1) - 1);

@@ -197,6 +197,8 @@ static double likeness(const struct rhythm *rhythm)
 {
     const float *values = rhythm->values + rhythm->first;
     double same = 0, other = 0, pairs = 0;
+    if (rhythm->period < 2)
+        return 0;
     for (uint32_t i = rhythm->period; i < rhythm->iterations * rhythm->period; i++) {
         float limit = MAX(rhythm->swing, 4 * rhythm->noise);
         uint32_t lag = 1 + symbol_of(0, i) % (rhythm->period - 1);

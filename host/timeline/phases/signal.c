@@ -20,9 +20,9 @@ static float select_rank(float *values, ptrdiff_t count, ptrdiff_t rank)
         float pivot = values[rank];
         ptrdiff_t i = low, j = high;
         while (i <= j) {
-            while (values[i] < pivot)
+            while (i < high && values[i] < pivot)
                 i++;
-            while (pivot < values[j])
+            while (j > low && pivot < values[j])
                 j--;
             if (i <= j) {
                 float swapped = values[i];

@@ -13,6 +13,6 @@ foreach name, target : targets
   entry = static_library('fuzz-' + name, target[0], dependencies: target[2])
   if '-fsanitize=fuzzer-no-link' in get_option('c_args')
     executable('fuzz-' + name, target[1], link_whole: entry, dependencies: target[2],
-      link_args: '-fsanitize=fuzzer')
+      link_args: ['-fsanitize=fuzzer', '-Wl,--allow-multiple-definition']) # for arena.c
   endif
 endforeach

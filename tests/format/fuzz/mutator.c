@@ -63,7 +63,7 @@ static size_t mutate_contents(uint8_t *data, size_t size, size_t room, struct bl
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
 {
-    const char *part = getenv("FUZZ_PART") ? getenv("FUZZ_PART") : "file";
+    const char *chosen_part = getenv("FUZZ_PART"), *part = chosen_part ? chosen_part : "file";
     struct block blocks[MAX_BLOCKS];
     const struct block *chosen[MAX_BLOCKS];
     size_t count = list_blocks(data, size, blocks), choices = 0;

@@ -1,2 +1,2 @@
 #pragma once
-#define WRAP(index) ((index) & 63)
+#define WRAP(index) (63 & (index))
