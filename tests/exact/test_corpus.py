@@ -20,3 +20,13 @@ def test_replay_equals_recording_everything(each_runtime, kernel):
 @each_kernel
 def test_trace_agrees_with_oclgrind(new_harness, kernel):
     oclgrind_oracle.assert_agrees(new_harness("oclgrind"), kernel, ROUNDS, cwd=CORPUS)
+
+
+def test_kernels_that_share_a_global_variable_run_untraced(each_runtime):
+    command = each_runtime.kernel(CORPUS / "untraced/program_scope_variables.cl")
+    usual_output = each_runtime.run(*command).stdout
+    trace = each_runtime.record(*command)
+    assert trace.process.stdout == usual_output
+    reasons = {row["kernel"]: row["reason"] for row in trace.info()["untraced"]}
+    assert reasons.keys() == {"remember", "recall"}
+    assert all("memory" in reason for reason in reasons.values())

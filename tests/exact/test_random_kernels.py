@@ -12,9 +12,9 @@ def seeds(usual, slow):
     return pytest.mark.parametrize("seed", [*range(usual), *further])
 
 
-def write_kernel(harness, seed):
+def write_kernel(harness, seed, directives=""):
     path = harness.directory / "generated.cl"
-    path.write_text(generate(seed))
+    path.write_text(directives + generate(seed))
     return path
 
 
@@ -26,4 +26,6 @@ def test_replay_of_a_random_kernel_equals_recording_everything(harness, seed):
 @seeds(usual=40, slow=500)
 def test_trace_of_a_random_kernel_agrees_with_oclgrind(new_harness, seed):
     harness = new_harness("oclgrind")
-    oclgrind_oracle.assert_agrees(harness, write_kernel(harness, seed), rounds=1)
+    # Once they are optimised, Oclgrind 21.10 miscomputes about one in twenty, with no layer loaded.
+    kernel = write_kernel(harness, seed, "//! options -cl-opt-disable\n")
+    oclgrind_oracle.assert_agrees(harness, kernel, rounds=1)
