@@ -9,9 +9,9 @@ layer_sources = files(
   'driver.c', 'entry.c', 'extensions.c', 'process.c',
   'gather/buffer.c', 'gather/copy.c', 'gather/direct.c', 'gather/gate.c', 'gather/gather.c',
   'gather/piece.c', 'gather/run.c', 'gather/workspace.c',
-  'instrumenter/binaries.c', 'instrumenter/cache.c', 'instrumenter/compile.c', 'instrumenter/instrumenter.c',
-  'instrumenter/message.c', 'instrumenter/prepare.c', 'instrumenter/shadow.c',
-  'instrumenter/spawn.c',
+  'instrumenter/binaries.c', 'instrumenter/cache.c', 'instrumenter/compile.c',
+  'instrumenter/helper.c', 'instrumenter/instrumenter.c', 'instrumenter/message.c',
+  'instrumenter/prepare.c', 'instrumenter/shadow.c', 'instrumenter/spawn.c',
   'launch/grid.c', 'launch/launch.c', 'launch/local_size.c', 'launch/plan.c', 'launch/sample.c',
   'launch/sample_schedule.c', 'launch/sample_strata.c', 'launch/sample_vector.c',
   'launch/stored.c', 'launch/transfers.c',
@@ -30,3 +30,6 @@ layer = shared_library('cltrail-layer',
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
   link_depends: 'exports.map',
   install: true, install_dir: private_dir)
+
+executable('cltrail-compile', 'instrumenter/compiler_main.c', 'instrumenter/message.c',
+  dependencies: [format_dep, opencl], install: true, install_dir: private_dir)

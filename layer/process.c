@@ -1,6 +1,7 @@
 #include "layer/process.h"
 
 #include "layer/gather/gather.h"
+#include "layer/instrumenter/binaries.h"
 #include "layer/launch/sample.h"
 #include "layer/objects/device.h"
 #include "layer/objects/object.h"
@@ -122,6 +123,7 @@ static void finish(bool driver_works)
     if (driver_works)
         gather_drain();
     sample_finish();
+    binaries_finish();
     exiting = true;
     if (driver_works && !atomic_exchange(&timeline_finished, true))
         timeline_finish();
@@ -182,6 +184,7 @@ static void forget_parent(void)
     objects_forked();
     devices_forked();
     gather_forked();
+    binaries_forked();
     sample_forked();
     timeline_forked();
 }

@@ -14,6 +14,8 @@
  *                            with the app's -cl-* options. One work-item of its kernel
  *                            `ct_probe(__global char *out)` writes a string of at most
  *                            PROBE_OUTPUT_BYTES. Append that to the profile and ask again.
+ *            guess, guess-test   with some probes: what the probe would write, provided that
+ *                            this source fails to build with the error GUESS_IS_RIGHT
  *   or       unit            opaque, for the request below
  *            reads-files     one for each file that was read; the request and these fix the unit
  *
@@ -35,6 +37,7 @@
 #include "kernels/layout.h"
 
 #define PROBE_OUTPUT_BYTES 65536
+#define GUESS_IS_RIGHT "ct_none_defined"
 #define SHADOW_CHECKED_OPTION " -DCT_CHECKED"
 #define SHADOW_MASK_PARAMETERS 64 /* later parameters are never stored, and count as written */
 

@@ -69,6 +69,16 @@ static int open_directory(void)
     return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
+bool cache_is_writable(void)
+{
+    int directory = open_directory();
+    if (directory < 0)
+        return false;
+    bool writable = faccessat(directory, ".", W_OK, 0) == 0;
+    close(directory);
+    return writable;
+}
+
 cache_key cache_key_add(cache_key key, struct field part)
 {
     cache_key pair[] = {key, XXH3_128bits(part.data, part.size)};

@@ -14,6 +14,8 @@ cache_key cache_key_new(const char *kind);
 cache_key cache_key_add(cache_key key, struct field part);
 cache_key cache_key_add_text(cache_key key, const char *text);
 
+bool cache_is_writable(void);
+
 struct message cache_get(cache_key key);
 void cache_put(cache_key key, struct field value);
 

@@ -76,7 +76,7 @@ static cl_program build_with(struct compilation *compilation, const char *more_o
                       ? from_source(compilation, compilation->sources[0], options, true)
                       : link_sources(compilation, options);
         if (program)
-            binary_keep(compilation, program);
+            binary_keep(compilation, options, program);
     }
     free(options);
     return program;

@@ -14,6 +14,7 @@ struct compilation {
     const struct field *sources;
     const char *options, *link_options;
     char error[COMPILE_ERROR_BYTES]; /* after a failure: the log's first error */
+    bool is_used_once;               /* so its binary is not worth keeping */
 };
 
 /* Returns a program for the caller to release, or null. Prints nothing. */

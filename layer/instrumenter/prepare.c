@@ -73,6 +73,28 @@ static struct message extend_profile(struct compilation *probe, struct message *
                                 : message_error("%s: OpenCL error %d", failure, status);
 }
 
+/* Appends the instrumenter's guess to the profile, if a build that only preprocesses confirms it. */
+static bool confirm_guess(struct compilation test, struct message *reply, struct message *profile)
+{
+    struct field guess = message_find(reply, "guess", 0);
+    struct field source = message_find(reply, "guess-test", 0);
+    if (!test.device->fails_quickly || !guess.size || !source.size)
+        return false;
+    test.sources = &source;
+    cl_program program = compile(&test);
+    if (program)
+        driver.clReleaseProgram(program);
+    char *longer = !program && strstr(test.error, GUESS_IS_RIGHT)
+                       ? realloc(profile->data, profile->size + guess.size)
+                       : NULL;
+    if (!longer)
+        return false;
+    memcpy(longer + profile->size, guess.data, guess.size);
+    profile->data = longer;
+    profile->size += guess.size;
+    return true;
+}
+
 static struct message ask(const struct device *device, struct field texts, const char *options,
                           struct field profile)
 {
@@ -104,10 +126,12 @@ static struct message ask_with_probes(cl_context context, const struct device *d
         struct field source = message_find(&reply, "probe", 0);
         if (!source.data)
             break;
-        struct compilation probe = {context, device, 1, &source, .options = language};
-        struct message error = round < MAX_PROBE_ROUNDS
-                                   ? extend_profile(&probe, &profile)
-                                   : message_error("the source tests too many compiler macros");
+        struct compilation probe = {context, device, 1, &source, .options = language, .is_used_once = true};
+        struct message error = {0};
+        if (round >= MAX_PROBE_ROUNDS)
+            error = message_error("the source tests too many compiler macros");
+        else if (!confirm_guess(probe, &reply, &profile))
+            error = extend_profile(&probe, &profile);
         cache_put(key, message_view(&profile));
         message_free(&reply);
         reply = error;

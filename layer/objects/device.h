@@ -29,6 +29,10 @@ struct device {
     bool shares_host_memory;
     /* PoCL prints "1 error generated." on the process's standard error. */
     bool prints_build_errors;
+    /* PoCL: see binaries.h. */
+    bool compiles_for_binaries;
+    /* PoCL stops at #error before it compiles, and calls no callback of the app's for it. */
+    bool fails_quickly;
     /* PoCL, Rusticl and Oclgrind call the event of clEnqueueTask an NDRange's. */
     cl_command_type task_command;
     /* Rusticl's clFinish waits only for commands that have not been flushed. */

@@ -172,6 +172,7 @@ void prepare(struct field request, FILE *reply)
         }
         if (probe) {
             field_write_text(reply, "probe", probe);
+            profile_write_guess(p.profile, reply);
             return;
         }
         struct field unit = write_unit(&p);

@@ -174,16 +174,40 @@ static GPtrArray *device_names(const struct profile *profile)
     return names;
 }
 
-const char *profile_probe(const struct profile *profile)
+static GPtrArray *unanswered_names(const struct profile *profile)
 {
     enum { MOST_NAMES = 600 }; /* so that the answers fit; the others wait for the next probe */
     g_autoptr(GPtrArray) names = device_names(profile);
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (size_t i = 0, asked = 0; i < names->len && asked < MOST_NAMES; i++) {
+    GPtrArray *unanswered = g_ptr_array_new();
+    for (size_t i = 0; i < names->len && unanswered->len < MOST_NAMES; i++)
+        if (!g_hash_table_contains(profile->answers, names->pdata[i]))
+            g_ptr_array_add(unanswered, names->pdata[i]);
+    return unanswered;
+}
+
+void profile_write_guess(const struct profile *profile, FILE *reply)
+{
+    g_autoptr(GPtrArray) names = unanswered_names(profile);
+    g_autoptr(GString) test = g_string_new("#if 1");
+    g_autoptr(GString) guess = g_string_new(NULL);
+    for (size_t i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
-        if (g_hash_table_contains(profile->answers, name))
-            continue;
-        asked++;
+        if (name[0] == '_' || g_str_has_prefix(name, "cl_"))
+            return;
+        g_string_append_printf(test, " && !defined %s", name);
+        g_string_append_printf(guess, "%s\n", name);
+    }
+    g_string_append(test, "\n#error " GUESS_IS_RIGHT "\n#else\n#error\n#endif\n");
+    field_write_text(reply, "guess", guess->str);
+    field_write_text(reply, "guess-test", test->str);
+}
+
+const char *profile_probe(const struct profile *profile)
+{
+    g_autoptr(GPtrArray) names = unanswered_names(profile);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
         g_string_append_printf(text, "\"%s\"\n#ifdef %.*s\n", name, (int)name_length(name), name);
         if (strchr(name, '('))
             g_string_append_printf(text, "#if %s\n\"=(1)\"\n#endif\n", name);

@@ -22,6 +22,8 @@ struct profile *profile_new(const char *probe_output);
 void profile_scan(struct profile *profile, const char *text, size_t size);
 void profile_note_option(struct profile *profile, const char *option);
 const char *profile_probe(const struct profile *profile); /* null if nothing is missing */
+/* If the missing names look like the app's own, guesses that the device defines none of them. */
+void profile_write_guess(const struct profile *profile, FILE *reply);
 const char *profile_prelude(const struct profile *profile);
 const char *profile_value(const struct profile *profile, const char *name); /* null if undefined */
 
