@@ -96,16 +96,17 @@ static bool binary_contains(cl_program program, const char *text)
     return found;
 }
 
-/* Oclgrind cannot interpret an intrinsic that its own optimiser may add when it inlines. */
+/* Oclgrind cannot interpret an intrinsic that its compiler may add when it inlines. */
 static void *build(void *argument)
 {
     struct compilation *compilation = argument;
-    cl_program program = build_with(compilation, "-w");
-    if (!program || !compilation->device->is_serial ||
-        !binary_contains(program, "llvm.experimental.noalias.scope.decl"))
+    if (!compilation->device->is_serial)
+        return build_with(compilation, "-w");
+    cl_program program = build_with(compilation, "-w -DCT_NO_INLINE");
+    if (!program || !binary_contains(program, "llvm.experimental.noalias.scope.decl"))
         return program;
     driver.clReleaseProgram(program);
-    return build_with(compilation, "-w -cl-opt-disable");
+    return build_with(compilation, "-w -DCT_NO_INLINE -cl-opt-disable");
 }
 
 /* This thread takes a table of files of its own, so the app's other threads keep their stderr. */

@@ -73,7 +73,8 @@ static struct message extend_profile(struct compilation *probe, struct message *
                                 : message_error("%s: OpenCL error %d", failure, status);
 }
 
-/* Appends the instrumenter's guess to the profile, if a build that only preprocesses confirms it. */
+/* Appends the instrumenter's guess to the profile, if a build that only preprocesses confirms it.
+ */
 static bool confirm_guess(struct compilation test, struct message *reply, struct message *profile)
 {
     struct field guess = message_find(reply, "guess", 0);
@@ -126,7 +127,8 @@ static struct message ask_with_probes(cl_context context, const struct device *d
         struct field source = message_find(&reply, "probe", 0);
         if (!source.data)
             break;
-        struct compilation probe = {context, device, 1, &source, .options = language, .is_used_once = true};
+        struct compilation probe = {
+            context, device, 1, &source, .options = language, .is_used_once = true};
         struct message error = {0};
         if (round >= MAX_PROBE_ROUNDS)
             error = message_error("the source tests too many compiler macros");

@@ -235,7 +235,9 @@ static void compile_build(const struct shadow *shadow, struct variant *variant,
                  build->checked ? SHADOW_CHECKED_OPTION : "", limit) < 0)
         options = NULL;
     char *link_options = message_text(&executable->units, "link-options");
-    struct compilation compilation = {executable->context, executable->device, count, sources, options, link_options, .error = "out of memory"};
+    struct compilation compilation = {
+        executable->context, executable->device,      count, sources, options,
+        link_options,        .error = "out of memory"};
     cl_program program = sources && options ? compile(&compilation) : NULL;
     if (program) {
         cl_int status;

@@ -12,8 +12,8 @@
 
 enum {
     CHECKED_GROUPS = 256, /* kept from a launch that records nothing but checksums */
-    /* A kernel that needs a shadow anyway keeps its checked build for this many work-items, which
-     * cost less than a second build would. */
+    /* A kernel that needs a shadow anyway keeps its checked build for this many work-items or
+     * recorded bytes, which cost less than a second build would. */
     CHEAPER_THAN_A_BUILD = 1 << 20,
 };
 
@@ -126,7 +126,8 @@ static bool wants_checksums(struct variant *variant)
     if (!process_is_exiting() || !variant->checked_items)
         variant->was_checked =
             process_options()->verify || !variant->checked_items ||
-            (has_probes(variant) && variant->checked_items < CHEAPER_THAN_A_BUILD);
+            (has_probes(variant) && variant->checked_items < CHEAPER_THAN_A_BUILD &&
+             variant->recorded_bytes < CHEAPER_THAN_A_BUILD);
     return variant->was_checked;
 }
 

@@ -76,7 +76,7 @@ static void learn_quirks(struct device *device, const char *platform)
     device->is_serial = contains(platform, "Oclgrind");
     device->shares_host_memory = device->is_cpu && (is_pocl || contains(platform, "Intel"));
     device->prints_build_errors = device->compiles_for_binaries = device->fails_quickly =
- is_pocl && device->is_cpu;
+        is_pocl && device->is_cpu;
     device->task_command =
         is_pocl || is_rusticl || device->is_serial ? CL_COMMAND_NDRANGE_KERNEL : CL_COMMAND_TASK;
     if (contains(device->extensions, "cl_nv_compiler_options"))

@@ -99,6 +99,15 @@ static void append_directives(const struct unit *unit, size_t start, size_t end,
     }
 }
 
+/* A real call would put the coder's state in memory, for the whole kernel. */
+static bool wants_inlining(const struct draft *draft, const struct declaration *declaration)
+{
+    enum { MOST_OPERATIONS = 30000 }; /* beyond which it could slow the driver's compiler */
+    return declaration->function != draft->tree.kernel && declaration->body_end &&
+           ct_columns(draft->summary.shapes[0]) && draft->code->len <= MOST_OPERATIONS &&
+           !strstr(declaration->unit->text, "noinline");
+}
+
 /* Returns where the unit's own text goes on. */
 static size_t append_signature(const struct draft *draft, const struct declaration *declaration,
                                GString *out)
@@ -110,6 +119,8 @@ static size_t append_signature(const struct draft *draft, const struct declarati
         open++;
     size_t close = unit_find(unit, open + 1, ')'), start = declaration->start;
     bool is_entry = function == draft->tree.kernel;
+    if (wants_inlining(draft, declaration))
+        g_string_append(out, " CT_INLINE ");
     if (function->is_kernel && !is_entry) { /* only a plain function can take our state */
         append_directives(unit, start, declaration->name, out);
         g_string_append(out, "void ");
