@@ -54,7 +54,7 @@ def measure_calls(bench: Bench, options: Namespace) -> None:
 
 
 def measure_latency(bench: Bench, options: Namespace) -> None:
-    times = compare_times(bench, ["clpeak", "--kernel-latency"], [], options.rounds)
+    times = compare_times(bench, ["clpeak", "-p", "0", "--kernel-latency"], [], options.rounds)
     Table("program", "launches", "untraced", "cltrail", "ratio").row(
         "clpeak", bench.complete_launches(), *times)
 
