@@ -17,7 +17,8 @@
  *            guess, guess-test   with some probes: what the probe would write, provided that
  *                            this source fails to build with the error GUESS_IS_RIGHT
  *   or       unit            opaque, for the request below
- *            reads-files     one for each file that was read; the request and these fix the unit
+ *            watch           paths, which need not exist; the request and what is there fix the
+ * unit volatile        if present, they do not
  *
  * `cltrail-instrument kernel` instruments one kernel. The request fixes the reply.
  *   request  unit            one, or one for each object of clLinkProgram

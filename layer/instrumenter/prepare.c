@@ -5,8 +5,11 @@
 #include "layer/instrumenter/compile.h"
 #include "layer/instrumenter/instrumenter.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 /* Each round can uncover names that stood under an #if of the last. */
@@ -143,16 +146,63 @@ static struct message ask_with_probes(cl_context context, const struct device *d
     return reply;
 }
 
+/* Describes the watched paths as they are now. `changed` gets their latest change. */
+static cache_key stamp_files(struct message *reply, time_t *changed)
+{
+    cache_key stamp = {0};
+    struct field watched;
+    for (size_t i = 0; (watched = message_find(reply, "watch", i)).data; i++) {
+        char path[PATH_MAX];
+        struct stat status = {0};
+        if (i == 0) /* they were made absolute from it */
+            stamp = cache_key_add_text(stamp, getcwd(path, sizeof path));
+        snprintf(path, sizeof path, "%.*s", (int)watched.size, watched.data);
+        stat(path, &status);
+        const uint64_t facts[] = {status.st_dev, status.st_ino, status.st_size,
+                                  status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+        stamp = cache_key_add(stamp, (struct field){(const char *)facts, sizeof facts});
+        *changed = status.st_ctime > *changed ? status.st_ctime : *changed;
+    }
+    return stamp;
+}
+
+static struct message recall_unit(cache_key key)
+{
+    struct message reply = cache_get(key);
+    struct field kept = message_find(&reply, "stamp", 0);
+    time_t changed = 0;
+    cache_key stamp = stamp_files(&reply, &changed);
+    if (kept.size != sizeof stamp || memcmp(kept.data, &stamp, sizeof stamp) != 0)
+        message_free(&reply);
+    return reply;
+}
+
+/* A file that changed lately could change again within one tick of its file system's clock. */
+static void keep_unit(cache_key key, struct message *reply, time_t began)
+{
+    enum { SETTLED_SECONDS = 3 };
+    time_t changed = 0;
+    cache_key stamp = stamp_files(reply, &changed);
+    if (!message_find(reply, "unit", 0).data || message_find(reply, "volatile", 0).data ||
+        changed + SETTLED_SECONDS > began)
+        return;
+    struct message entry = {0};
+    message_add(&entry, "stamp", &stamp, sizeof stamp);
+    message_append(&entry, message_view(reply));
+    cache_put(key, message_view(&entry));
+    message_free(&entry);
+}
+
 struct message prepare_unit(cl_context context, const struct device *device, struct field texts,
                             const char *options)
 {
     cache_key key = cache_key_add_text(cache_key_new("unit"), device->identity);
     key = cache_key_add_text(cache_key_add(key, texts), options);
-    struct message reply = cache_get(key);
+    struct message reply = recall_unit(key);
     if (reply.data)
         return reply;
+    time_t began = time(NULL);
     reply = ask_with_probes(context, device, texts, options);
-    if (message_find(&reply, "unit", 0).data && !message_find(&reply, "reads-files", 0).data)
-        cache_put(key, message_view(&reply));
+    keep_unit(key, &reply, began);
     return reply;
 }

@@ -53,7 +53,7 @@ def test_broken_instrumenter(harness, cache, script, reason):
 @pytest.mark.parametrize("fault, reason", [
     ("build", "its shadow does not build"), ("launch", "would not launch its shadow"),
     ("allocation", "no memory for its records")])
-def test_driver_refuses_the_shadow(harness, fault, reason):
+def test_driver_refuses_the_shadow(harness, cache, fault, reason):
     trace = record_over_faulty_driver(harness, fault, *command(harness, "plain"),
                                       CLTRAIL_BUFFER="64M")
     if fault == "allocation":  # small launches fit in what is left
@@ -87,6 +87,13 @@ def test_cache_is_private_and_corruption_is_a_miss(harness, cache):
         damaged = [text[:len(text) // 2], text.replace(b"counts", b"c0unts"), b""]
         entry.write_bytes(damaged[number % len(damaged)])
     assert_all_counted(record(harness, "plain"), 3)
+
+
+def test_a_second_run_compiles_no_shadow(each_runtime):
+    each_runtime.env["CLTRAIL_CACHE_DIR"] = str(each_runtime.directory / "cache")
+    each_runtime.record(*command(each_runtime, "plain"))
+    assert_all_counted(
+        record_over_faulty_driver(each_runtime, "build", *command(each_runtime, "plain")), 3)
 
 
 def test_cache_that_cannot_be_written(harness, cache):

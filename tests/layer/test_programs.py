@@ -1,5 +1,7 @@
 """Every way to a kernel, and source as people really write it."""
 
+import time
+
 import pytest
 
 from scenarios import (ITEMS, KERNELS, assert_all_counted, assert_counted, command, reasons,
@@ -129,6 +131,35 @@ def test_changed_header_is_read_again(harness):
         (harness.directory / "spare.h").write_text(f"#define SPARE {spare}\n")
         trace = record(harness, "file", "add.cl", "-I.")
         assert stores(trace, "--item", 0) == [(0, 0, 0), (0, 0, 4 * spare)]
+
+
+def test_cached_source_follows_its_headers(harness):
+    """Each case has a folder of its own, so that their headers grow old enough together."""
+    text = '#include "sub/spare.h"\n' + ADD.replace("STEP;", "1; counts[SPARE] = 0;")
+    optional = '#if __has_include("extra.h")\n#include "extra.h"\n#endif\n'
+
+    def write(path, spare):
+        path = harness.directory / path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"#ifndef SPARE\n#define SPARE {spare}\n#endif\n")
+
+    def run(case):
+        trace = record(harness, "file", f"{case}/add.cl", f"-I{case}/near -I{case}/far")
+        steps = {row["what"] for row in trace.json("report")["timeline"]["disturbances"]}
+        return stores(trace, "--item", 0)[1][2] // 4, "instrumenting" in steps
+
+    changes = {"same": None, "edited": "far/sub/spare.h", "hidden": "near/sub/spare.h",
+               "optional": "far/extra.h"}
+    for case in changes:
+        write(f"{case}/far/sub/spare.h", 300)
+        (harness.directory / case / "add.cl").write_text(optional * (case == "optional") + text)
+    harness.env["CLTRAIL_CACHE_DIR"] = str(harness.directory / "cache")
+    time.sleep(4)
+    for case, path in changes.items():
+        assert run(case) == (300, True)
+        if path:
+            write(f"{case}/{path}", 400)
+        assert run(case) == ((400, True) if path else (300, False)), case
 
 
 def test_options_from_the_drivers_environment(harness):

@@ -13,7 +13,8 @@ struct preparation {
     struct profile *profile;
     struct build_options options;
     struct listing *listing;
-    GPtrArray *files;
+    GPtrArray *files, *include_names;
+    bool looks_for_files; /* with __has_include */
     const char *text;
 };
 
@@ -69,15 +70,27 @@ static GPtrArray *write_headers(struct field request)
     return made;
 }
 
+static const char *resolve(const char *folder, const char *path)
+{
+    return g_path_is_absolute(path) ? path : pool_format("%s/%s", folder, path);
+}
+
+static void scan(struct preparation *p, const char *text, size_t size)
+{
+    static const char query[] = "__has_include";
+    profile_scan(p->profile, text, size);
+    p->looks_for_files |= memmem(text, size, query, strlen(query)) != NULL;
+}
+
 static void read_included(struct preparation *p, const char *path, const char *header_prefix)
 {
-    const char *full = g_path_is_absolute(path) ? path : pool_format("%s/%s", p->directory, path);
+    const char *full = resolve(p->directory, path);
     g_autofree char *text = NULL;
     size_t size;
     if (g_ptr_array_find_with_equal_func(p->files, full, g_str_equal, NULL) ||
         !g_file_get_contents(full, &text, &size, NULL))
         return;
-    profile_scan(p->profile, text, size);
+    scan(p, text, size);
     if (header_prefix && g_str_has_prefix(path, header_prefix))
         path += strlen(header_prefix);
     else
@@ -108,6 +121,7 @@ static const char *run_preprocessor(struct preparation *p, const char *prelude)
     if (header_prefix)
         g_string_replace(result.text, header_prefix, "", 0);
     p->text = result.text->str;
+    p->include_names = result.names;
     return result.error;
 }
 
@@ -154,9 +168,40 @@ static struct preparation start(struct field request, bool keep_macro_quotes)
 
     for (size_t i = 0; i < p.options.preprocessor->len; i++)
         profile_note_option(p.profile, p.options.preprocessor->pdata[i]);
-    profile_scan(p.profile, p.source, strlen(p.source));
+    scan(&p, p.source, strlen(p.source));
     listing_add(p.listing, p.name, p.source, strlen(p.source));
     return p;
+}
+
+/* The files that were read, and every place where a new one could hide them. */
+static void write_watched(const struct preparation *p, FILE *reply)
+{
+    enum { MOST_PATHS = 4096 };
+    g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_add(folders, g_strdup(p->directory));
+    for (size_t i = 0; i < p->options.preprocessor->len; i++) {
+        const char *option = p->options.preprocessor->pdata[i];
+        if (option[1] == 'I')
+            g_hash_table_add(folders, g_strdup(resolve(p->directory, option + 2)));
+    }
+    for (size_t i = 0; i < p->files->len; i++) {
+        g_hash_table_add(folders, g_path_get_dirname(p->files->pdata[i]));
+        g_hash_table_add(paths, p->files->pdata[i]);
+    }
+    if (p->looks_for_files ||
+        (size_t)g_hash_table_size(folders) * p->include_names->len > MOST_PATHS) {
+        field_write_text(reply, "volatile", "");
+        return;
+    }
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, folders);
+    for (void *folder; g_hash_table_iter_next(&each, &folder, NULL);)
+        for (size_t i = 0; i < p->include_names->len; i++)
+            g_hash_table_add(paths, (char *)resolve(folder, p->include_names->pdata[i]));
+    g_hash_table_iter_init(&each, paths);
+    for (void *path; g_hash_table_iter_next(&each, &path, NULL);)
+        field_write_text(reply, "watch", path);
 }
 
 void prepare(struct field request, FILE *reply)
@@ -182,8 +227,7 @@ void prepare(struct field request, FILE *reply)
         if (error)
             refuse("the source could not be preprocessed: %s", error);
         field_write(reply, "unit", unit.data, unit.size);
-        for (size_t i = 0; i < p.files->len; i++)
-            field_write_text(reply, "reads-files", p.files->pdata[i]);
+        write_watched(&p, reply);
         return;
     }
 }

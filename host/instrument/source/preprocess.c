@@ -43,6 +43,11 @@ static void append_directive(struct preprocessed *result, const char *line, GHas
         const char *name = line + strlen(define), *end = name + strcspn(name, " (");
         if (*end != '(')
             g_hash_table_insert(macros, pool_text(name, (size_t)(end - name)), (char *)end);
+    } else if (g_str_has_prefix(line, "#include") || g_str_has_prefix(line, "#import")) {
+        const char *open = line + strcspn(line, "\"<"); /* -dI repeats these, macros expanded */
+        const char *close = *open ? strchr(open + 1, *open == '<' ? '>' : '"') : NULL;
+        if (close)
+            g_ptr_array_add(result->names, pool_text(open + 1, (size_t)(close - open - 1)));
     } else if (g_str_has_prefix(line, unroll)) {
         const char *count = expand_pragma(line + strlen(unroll), macros);
         if (count)
@@ -108,6 +113,7 @@ struct preprocessed preprocess(const char *input, GPtrArray *arguments, const ch
     const char *const fixed[] = {clang,
                                  "-E",
                                  "-dD",
+                                 "-dI",
                                  "-x",
                                  "cl",
                                  "-undef",
@@ -136,7 +142,7 @@ struct preprocessed preprocess(const char *input, GPtrArray *arguments, const ch
         refuse("cannot run %s: %s", clang, error->message);
     g_autoptr(GBytes) out = exchange(process, input);
 
-    struct preprocessed result = {g_string_new(NULL), g_ptr_array_new(), NULL};
+    struct preprocessed result = {g_string_new(NULL), g_ptr_array_new(), g_ptr_array_new(), NULL};
     tidy(&result, text_of(out));
     if (!g_subprocess_wait_check(process, NULL, NULL)) {
         g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(errors, false, NULL);

@@ -31,6 +31,7 @@ const char *profile_value(const struct profile *profile, const char *name); /* n
 struct preprocessed {
     GString *text;
     GPtrArray *files;  /* the paths that were included */
+    GPtrArray *names;  /* as #include spelt them */
     const char *error; /* clang's first, or null */
 };
 
