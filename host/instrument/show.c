@@ -33,9 +33,12 @@ static struct field ask(void (*answer)(struct field, FILE *), struct message *re
     return close_message(&reply);
 }
 
-/* Stands in for a device whose compiler defines only the language's version. */
+/* Stands in for a device whose compiler defines only the language's version and the constants of
+ * mathematics, which sources often define for themselves if they are missing. */
 static void answer_probe(GString *profile, const char *probe, const char *options)
 {
+    static const char constants[] =
+        "^M_(E|LOG(2|10)E|LN(2|10)|PI(_[24])?|[12]_PI|2_SQRTPI|SQRT(2|1_2))(_F)?$";
     if (!profile->len) {
         const char *standard = strstr(options, "-cl-std=CL");
         int version = standard
@@ -49,7 +52,11 @@ static void answer_probe(GString *profile, const char *probe, const char *option
     }
     for (const char *at = probe; (at = strstr(at, "\"\n#ifdef ")); at++) {
         const char *name = g_strrstr_len(probe, at - probe, "\"") + 1;
-        g_string_append_printf(profile, "%.*s\n", (int)(at - name), name);
+        name = pool_text(name, (size_t)(at - name));
+        if (g_regex_match_simple(constants, name, 0, 0))
+            g_string_append_printf(profile, "%s=(%s)\n", name, name);
+        else
+            g_string_append_printf(profile, "%s\n", name);
     }
 }
 
