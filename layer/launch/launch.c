@@ -98,7 +98,10 @@ static cl_int enqueue_app_kernel(struct launch *launch, bool wants_event)
         return status;
     }
     sample_note_end(launch->number, &launch->outcome, NULL);
-    trace_write_outcome(process_writer(), launch->number, &launch->outcome);
+    bool is_implied = launch->record.flags & CLTRAIL_LAUNCH_SKIPPED && status == CL_SUCCESS &&
+                      !launch->outcome.represented;
+    if (!is_implied)
+        trace_write_outcome(process_writer(), launch->number, &launch->outcome);
     free(job);
     return status;
 }
