@@ -20,11 +20,11 @@ struct order {
 static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
 static atomic_uint orders;
 
-static cache_key key_of(const struct compilation *compilation)
+static cache_key key_of(const struct compilation *compilation, const char *options)
 {
     cache_key key =
         cache_key_add_text(cache_key_new("shadow binary"), compilation->device->identity);
-    key = cache_key_add_text(key, compilation->options ? compilation->options : "");
+    key = cache_key_add_text(key, options);
     key = cache_key_add_text(key, compilation->link_options ? compilation->link_options : "");
     for (size_t i = 0; i < compilation->source_count; i++)
         key = cache_key_add(key, compilation->sources[i]);
@@ -33,7 +33,7 @@ static cache_key key_of(const struct compilation *compilation)
 
 cl_program binary_recall(const struct compilation *compilation, const char *options)
 {
-    struct message kept = cache_get(key_of(compilation));
+    struct message kept = cache_get(key_of(compilation, options));
     struct field binary = message_find(&kept, "binary", 0);
     const cl_device_id *device = &compilation->device->handle;
     cl_program program = NULL;
@@ -133,9 +133,9 @@ void binary_keep(const struct compilation *compilation, const char *options, cl_
     /* A run that tests the trace would not repay a second compilation. */
     bool is_test = process_options()->verify || process_options()->record_all;
     if (!compilation->device->compiles_for_binaries)
-        keep_from_program(key_of(compilation), program);
+        keep_from_program(key_of(compilation, options), program);
     else if (!is_test && compilation->source_count == 1 && !compilation->link_options)
-        order_binary(compilation, key_of(compilation), options);
+        order_binary(compilation, key_of(compilation, options), options);
 }
 
 void binaries_finish(void)

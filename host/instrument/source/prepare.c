@@ -152,7 +152,8 @@ static struct preparation start(struct field request, bool keep_macro_quotes)
                             .profile = profile_new(answers ? answers : ""),
                             .options = options_split(options ? options : "", keep_macro_quotes),
                             .listing = listing_new(),
-                            .files = g_ptr_array_new()};
+                            .files = g_ptr_array_new(),
+                            .include_names = g_ptr_array_new()};
     if (!p.source || !p.directory)
         refuse("the request lacks a source or a directory");
     struct field whole = field_find(request, "source", 0);
