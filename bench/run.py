@@ -37,6 +37,7 @@ class Cost:
 def choose_steps(bench: Bench, name: str, size: int, seconds: float) -> int:
     """Enough steps for an untraced run of about that length."""
     steps = 2
+    bench.workload(name, size, steps)  # some runtimes still compile after the warm-up
     while name not in FIXED_STEPS:
         taken = bench.workload(name, size, steps).seconds
         if taken > seconds / 5:
