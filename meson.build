@@ -2,9 +2,14 @@ project('cltrail', 'c',
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>=1.0',
-  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized', 'libdir=lib'])
+  # c2x is C23, by the name that Debian 12's Meson knows.
+  default_options: ['c_std=c2x', 'warning_level=2', 'buildtype=debugoptimized', 'libdir=lib'])
 
 cc = meson.get_compiler('c')
+if not cc.version().version_compare(cc.get_id() == 'gcc' ? '>=16' : '>=22')
+  error('cltrail needs GCC 16 or clang 22, not @0@ @1@. Name one in CC.'.format(
+    cc.get_id(), cc.version()))
+endif
 add_project_arguments('-D_GNU_SOURCE', '-DCL_TARGET_OPENCL_VERSION=300',
   '-DCLTRAIL_VERSION="@0@"'.format(meson.project_version()),
   '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', language: 'c')
@@ -28,7 +33,6 @@ commands = []
 command_dependencies = []
 
 subdir('include')
-subdir('kernels')
 subdir('host/ir')
 subdir('host/format')
 subdir('host/instrument')

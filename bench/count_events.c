@@ -23,9 +23,8 @@ static bool count_batch(void *context, const struct cltrail_batch *batch)
     return true;
 }
 
-static void print_warning(void *context, const char *message)
+static void print_warning(void *, const char *message)
 {
-    (void)context;
     fprintf(stderr, "count-events: %s\n", message);
 }
 
@@ -47,7 +46,7 @@ static bool count_trace(struct cltrail_trace *trace, uint64_t stride, struct tot
                 cltrail_replay(replayer, launch, group, CLTRAIL_ALL_LANES, &visitor);
             intact = result == CLTRAIL_REPLAY_OK || result == CLTRAIL_REPLAY_VERIFIED;
             if (!intact)
-                print_warning(NULL, cltrail_replay_result_text(result));
+                print_warning(nullptr, cltrail_replay_result_text(result));
         }
         group -= launch->groups;
         cltrail_launch_close(launch);
@@ -58,15 +57,15 @@ static bool count_trace(struct cltrail_trace *trace, uint64_t stride, struct tot
 
 int main(int argc, char **argv)
 {
-    uint64_t stride = argc == 3 ? strtoull(argv[2], NULL, 10) : 1;
+    uint64_t stride = argc == 3 ? strtoull(argv[2], nullptr, 10) : 1;
     if (argc < 2 || argc > 3 || !stride) {
         fputs("usage: count-events TRACE [STRIDE]\n", stderr);
         return 2;
     }
-    struct cltrail_trace *trace = cltrail_open(argv[1], print_warning, NULL);
+    struct cltrail_trace *trace = cltrail_open(argv[1], print_warning, nullptr);
     if (!trace)
         return 2;
-    struct totals totals = {0};
+    struct totals totals = {};
     bool intact = count_trace(trace, stride, &totals);
     cltrail_close(trace);
     printf("%llu %llu %f\n", (unsigned long long)totals.events * stride,

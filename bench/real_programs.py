@@ -23,7 +23,7 @@ def prepare_nothing(directory: Path, run: Runner) -> None:
 
 def compile_driver(name: str, *libraries: str) -> Callable[[Path, Runner], None]:
     def prepare(directory: Path, run: Runner) -> None:
-        run("c++", "-w", f"{SOURCES}/{name}.cpp", "-o", name, *libraries, "-lOpenCL")
+        run("c++", "-std=c++23", "-w", f"{SOURCES}/{name}.cpp", "-o", name, *libraries, "-lOpenCL")
     return prepare
 
 

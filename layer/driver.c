@@ -8,12 +8,12 @@ cl_icd_dispatch driver;
  * followed by a null pointer's worth of zeros. */
 #define RETURN_VALUE(query, ...)                                                                   \
     size_t size = 0;                                                                               \
-    if (driver.query(__VA_ARGS__, 0, NULL, &size) != CL_SUCCESS)                                   \
-        return NULL;                                                                               \
+    if (driver.query(__VA_ARGS__, 0, nullptr, &size) != CL_SUCCESS)                                \
+        return nullptr;                                                                            \
     void *value = calloc(size + sizeof(void *), 1);                                                \
-    if (value && size && driver.query(__VA_ARGS__, size, value, NULL) != CL_SUCCESS) {             \
+    if (value && size && driver.query(__VA_ARGS__, size, value, nullptr) != CL_SUCCESS) {          \
         free(value);                                                                               \
-        return NULL;                                                                               \
+        return nullptr;                                                                            \
     }                                                                                              \
     return value
 
@@ -46,6 +46,6 @@ cl_int driver_event_status(cl_event event)
 {
     cl_int status = CL_COMPLETE;
     cl_int error = driver.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
-                                         &status, NULL);
+                                         &status, nullptr);
     return error == CL_SUCCESS ? status : error;
 }

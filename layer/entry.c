@@ -98,8 +98,7 @@ EXPORTED cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *target, cl_u
 
 EXPORTED cl_int clInitLayerWithProperties(cl_uint entries, const cl_icd_dispatch *target,
                                           cl_uint *entries_out, const cl_icd_dispatch **table_out,
-                                          const cl_ulong *properties)
+                                          const cl_ulong *)
 {
-    (void)properties;
     return initialise(__builtin_return_address(0), entries, target, entries_out, table_out);
 }

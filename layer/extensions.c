@@ -44,7 +44,7 @@ static void *latest[EXTENSION_COUNT];
 
 static const void *dispatch_of(const void *handle)
 {
-    return handle ? *(const void *const *)handle : NULL;
+    return handle ? *(const void *const *)handle : nullptr;
 }
 
 static void *driver_function(int index, const void *handle)
@@ -59,7 +59,7 @@ static void *driver_function(int index, const void *handle)
 }
 
 /* The driver's function for `handle`, with the type of the wrapper that asks. */
-#define DRIVER(name, wrapper, handle) ((__typeof__(wrapper) *)driver_function(INDEX_##name, handle))
+#define DRIVER(name, wrapper, handle) ((typeof(wrapper) *)driver_function(INDEX_##name, handle))
 
 static cl_command_queue create_queue(cl_context context, cl_device_id device,
                                      const cl_properties *properties, cl_int *status)
@@ -186,16 +186,16 @@ static void destroy_command_buffer(void *object)
     object_unref(buffer->queue);
 }
 
-static const struct object_type command_buffer_type = {sizeof(struct command_buffer), NULL,
+static const struct object_type command_buffer_type = {sizeof(struct command_buffer), nullptr,
                                                        destroy_command_buffer};
 
 static void *create_command_buffer(cl_uint count, const cl_command_queue *queues,
                                    const cl_properties *properties, cl_int *status)
 {
-    cl_command_queue first = count && queues ? queues[0] : NULL;
+    cl_command_queue first = count && queues ? queues[0] : nullptr;
     void *handle = DRIVER(clCreateCommandBufferKHR, create_command_buffer,
                           first)(count, queues, properties, status);
-    struct command_buffer *buffer = handle ? object_new(&command_buffer_type) : NULL;
+    struct command_buffer *buffer = handle ? object_new(&command_buffer_type) : nullptr;
     if (buffer) {
         buffer->queue = queue_get(first);
         object_register(buffer, handle);
@@ -226,7 +226,7 @@ static cl_int add_kernel_command(void *handle, cl_command_queue queue,
                                    local, wait_count, waits, sync_point, mutable_handle);
     struct command_buffer *buffer = object_find(&command_buffer_type, handle);
     struct kernel_command *command =
-        buffer && status == CL_SUCCESS ? calloc(1, sizeof *command) : NULL;
+        buffer && status == CL_SUCCESS ? calloc(1, sizeof *command) : nullptr;
     if (command) {
         grid_init(&command->grid, dimensions, offset, global, local);
         command->name = driver_kernel_name(kernel);
@@ -245,8 +245,8 @@ static cl_int enqueue_command_buffer(cl_uint count, cl_command_queue *queues, vo
     cl_int status = DRIVER(clEnqueueCommandBufferKHR, enqueue_command_buffer,
                            handle)(count, queues, handle, wait_count, waits, event);
     struct command_buffer *buffer =
-        status == CL_SUCCESS ? object_find(&command_buffer_type, handle) : NULL;
-    for (const struct kernel_command *command = buffer ? buffer->commands : NULL; command;
+        status == CL_SUCCESS ? object_find(&command_buffer_type, handle) : nullptr;
+    for (const struct kernel_command *command = buffer ? buffer->commands : nullptr; command;
          command = command->next)
         launch_record_unseen(buffer->queue, command->name, &command->grid.geometry,
                              "it was launched from a command buffer",
@@ -281,7 +281,7 @@ static void *wrap(cl_platform_id platform, const char *name, void *function)
 
 static void *get_function(const char *name)
 {
-    return wrap(NULL, name, driver.clGetExtensionFunctionAddress(name));
+    return wrap(nullptr, name, driver.clGetExtensionFunctionAddress(name));
 }
 
 static void *get_platform_function(cl_platform_id platform, const char *name)

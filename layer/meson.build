@@ -2,9 +2,6 @@ timeline_sources = []
 timeline_dependencies = []
 subdir('timeline')
 
-local_size_source = custom_target(output: 'local_size_source.h', input: 'gather/local_size.cl',
-  command: [python, embed, '@OUTPUT@', 'local_size_source', '@INPUT@'])
-
 layer_sources = files(
   'driver.c', 'entry.c', 'extensions.c', 'process.c',
   'gather/buffer.c', 'gather/copy.c', 'gather/direct.c', 'gather/gate.c', 'gather/gather.c',
@@ -21,7 +18,7 @@ layer_sources = files(
 
 # It stays loaded (nodelete), since its threads and exit hooks outlive the loader's interest in it.
 layer = shared_library('cltrail-layer',
-  layer_sources, timeline_sources, pack_source, local_size_source,
+  layer_sources, timeline_sources,
   include_directories: includes,
   dependencies: [format_dep, replay_dep, libm, xxhash, threads, timeline_dependencies,
     opencl.partial_dependency(compile_args: true, includes: true)],

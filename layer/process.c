@@ -70,7 +70,7 @@ uint64_t process_now(void)
 void process_sleep(uint64_t nanoseconds)
 {
     struct timespec span = {(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
-    clock_nanosleep(CLOCK_MONOTONIC, 0, &span, NULL);
+    clock_nanosleep(CLOCK_MONOTONIC, 0, &span, nullptr);
 }
 
 bool process_may_write(size_t size)
@@ -85,8 +85,8 @@ bool process_start_joinable(pthread_t *thread, const char *name, void *(*run)(vo
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(thread, NULL, run, argument) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    bool started = pthread_create(thread, nullptr, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     if (started)
         pthread_setname_np(*thread, name);
     return started;
@@ -137,17 +137,16 @@ static void finish_at_exit(void)
     finish(!serial_driver);
 }
 
-static void finish_with_main_thread(void *unused)
+static void finish_with_main_thread(void *)
 {
-    (void)unused;
     finish(true);
 }
 
 static void hook_main_thread(void)
 {
-    static _Thread_local bool asked;
+    static thread_local bool asked;
     if (!asked && !exiting && gettid() == getpid())
-        __cxa_thread_atexit_impl(finish_with_main_thread, NULL, &__dso_handle);
+        __cxa_thread_atexit_impl(finish_with_main_thread, nullptr, &__dso_handle);
     asked = true;
 }
 
@@ -179,7 +178,7 @@ static void forget_parent(void)
 {
     owner = getpid();
     writer_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    writer = NULL;
+    writer = nullptr;
     writer_opened = hook_is_pending = timeline_finished = false;
     objects_forked();
     devices_forked();
@@ -196,12 +195,12 @@ void process_start(void)
     if (!options_from_environment(&options, options_error, sizeof options_error))
         dprintf(STDERR_FILENO, "cltrail: %s\n", options_error);
     /* The app may overwrite its environment, or change directory before it forks. */
-    options.kernel = options.kernel ? strdup(options.kernel) : NULL;
+    options.kernel = options.kernel ? strdup(options.kernel) : nullptr;
     process_writer();
-    char *output = realpath(options.output, NULL);
+    char *output = realpath(options.output, nullptr);
     if (output)
         options.output = output;
-    pthread_atfork(NULL, NULL, forget_parent);
+    pthread_atfork(nullptr, nullptr, forget_parent);
     hook_main_thread();
     errno = saved_errno;
 }

@@ -7,7 +7,6 @@
 #define CLTRAIL_LAYER_STAGE_H
 
 #include <CL/cl_icd.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 /* What the process offers to a stage. */
@@ -43,7 +42,7 @@ struct launch_note {
 };
 
 /* Set by each clEnqueueNDRangeKernel and clEnqueueTask of this thread before it returns. */
-extern _Thread_local struct launch_note last_launch;
+extern thread_local struct launch_note last_launch;
 
 /* While paused, launches are numbered and recorded as untraced. */
 void tracing_pause(bool paused);

@@ -21,7 +21,7 @@ int main(int argc, char **argv)
     if (argc != 3)
         app_fail("usage: call-cost arguments|launches|mixed COUNT");
     int sets = strcmp(argv[1], "launches") != 0, launches = strcmp(argv[1], "arguments") != 0;
-    long count = strtol(argv[2], NULL, 10) / BATCH * BATCH, calls = 0;
+    long count = strtol(argv[2], nullptr, 10) / BATCH * BATCH, calls = 0;
 
     struct app app = app_open();
     cl_kernel kernel = app_kernel(
@@ -29,7 +29,7 @@ int main(int argc, char **argv)
         "k");
     cl_mem buffers[BUFFERS];
     for (int i = 0; i < BUFFERS; i++)
-        buffers[i] = app_buffer(&app, 256, NULL);
+        buffers[i] = app_buffer(&app, 256, nullptr);
 
     double spent = 0;
     for (long batch = -1; batch < count / BATCH; batch++) { /* the first warms up */
@@ -41,8 +41,8 @@ int main(int argc, char **argv)
                 calls += 2;
             }
             if (launches)
-                CHECK(clEnqueueNDRangeKernel(app.queue, kernel, 1, NULL, &(size_t){64},
-                                             &(size_t){64}, 0, NULL, NULL));
+                CHECK(clEnqueueNDRangeKernel(app.queue, kernel, 1, nullptr, &(size_t){64},
+                                             &(size_t){64}, 0, nullptr, nullptr));
             calls += launches;
         }
         spent += batch < 0 ? 0 : cpu_ns() - start;

@@ -6,7 +6,6 @@
  * decides how that changes from step to step, and whether the host can see it coming. */
 #include "examples/app/app.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,7 +49,8 @@ static float scale_at(long step, uint64_t *state)
 
 static void launch(const struct app *app, cl_kernel kernel, size_t items, size_t group)
 {
-    CHECK(clEnqueueNDRangeKernel(app->queue, kernel, 1, NULL, &items, &group, 0, NULL, NULL));
+    CHECK(clEnqueueNDRangeKernel(app->queue, kernel, 1, nullptr, &items, &group, 0, nullptr,
+                                 nullptr));
 }
 
 int main(int argc, char **argv)
@@ -59,8 +59,8 @@ int main(int argc, char **argv)
         app_fail(
             "usage: simulation steady|drift|jump|burst|square|chaos|passes|upload STEPS [CELLS]");
     course = argv[1];
-    steps = strtol(argv[2], NULL, 10);
-    size_t cells = argc > 3 ? strtoul(argv[3], NULL, 10) / GROUP * GROUP : 1024;
+    steps = strtol(argv[2], nullptr, 10);
+    size_t cells = argc > 3 ? strtoul(argv[3], nullptr, 10) / GROUP * GROUP : 1024;
     size_t bytes = cells * sizeof(cl_uint);
     cl_uint *links = app_allocate(bytes), *loads = app_allocate(bytes);
     uint64_t state = 1;
@@ -73,7 +73,7 @@ int main(int argc, char **argv)
     cl_program program = app_build(&app, source, "");
     cl_kernel walk = app_kernel(program, "walk"), steer = app_kernel(program, "steer");
     cl_mem buffers[] = {app_buffer(&app, bytes, links), app_buffer(&app, bytes, loads),
-                        app_buffer(&app, sizeof(float), NULL), app_buffer(&app, bytes, NULL)};
+                        app_buffer(&app, sizeof(float), nullptr), app_buffer(&app, bytes, nullptr)};
     for (cl_uint i = 0; i < 4; i++)
         CHECK(clSetKernelArg(walk, i < 3 ? i : 5, sizeof *buffers, &buffers[i]));
     CHECK(clSetKernelArg(steer, 0, sizeof *buffers, &buffers[2]));

@@ -60,7 +60,7 @@ static void command(enum command_kind kind, const char *name, uint64_t amount, u
                          disturbed ? COMMAND_DISTURBED : 0, 0});
     encode_time(encoder, now);
     encode_time(encoder, now);
-    encode_list(encoder, NULL, sizeof(uint64_t), 0, 0);
+    encode_list(encoder, nullptr, sizeof(uint64_t), 0, 0);
     now += duration;
 }
 
@@ -108,7 +108,7 @@ static void sample_power(uint64_t window, uint64_t milliwatts)
 static bool follow(char *line)
 {
     char *rest, *verb = strtok_r(line, " \n", &rest);
-    char *name = verb && *verb == 'k' ? strtok_r(NULL, " \n", &rest) : "";
+    char *name = verb && *verb == 'k' ? strtok_r(nullptr, " \n", &rest) : "";
     uint64_t n[5];
     if (!verb || !name)
         return false;

@@ -70,7 +70,7 @@ static void upload_input(struct state *state, cl_int number)
     const cl_uint *pool = state->host_data;
     CHECK(clEnqueueWriteBuffer(state->app.queue, state->buffers[1], CL_FALSE, 0,
                                state->size * sizeof *pool, pool + number * 1021L % INPUT_SHIFTS, 0,
-                               NULL, NULL));
+                               nullptr, nullptr));
 }
 
 static void prepare_input(struct state *state, uint64_t limit)
@@ -130,9 +130,8 @@ static void prepare_particles(struct state *state)
     state->buffers[2] = random_floats(state, 2 * state->size);
 }
 
-static void particles(struct state *state, cl_int number)
+static void particles(struct state *state, cl_int)
 {
-    (void)number;
     LAUNCH(0, line_of(state->size), BUFFER(1), BUFFER(2), FLOAT(0.01F));
     LAUNCH(1, line_of(state->size), BUFFER(0), BUFFER(1), INT(state->side / 4));
 }

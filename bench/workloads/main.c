@@ -25,8 +25,8 @@ void launch(struct state *state, cl_kernel kernel, struct grid grid,
 {
     for (cl_uint i = 0; arguments[i].size; i++)
         CHECK(clSetKernelArg(kernel, i, arguments[i].size, arguments[i].value));
-    CHECK(clEnqueueNDRangeKernel(state->app.queue, kernel, grid.global[1] ? 2 : 1, NULL,
-                                 grid.global, grid.local, 0, NULL, NULL));
+    CHECK(clEnqueueNDRangeKernel(state->app.queue, kernel, grid.global[1] ? 2 : 1, nullptr,
+                                 grid.global, grid.local, 0, nullptr, nullptr));
 }
 
 struct grid line_of(size_t items)
@@ -41,7 +41,7 @@ struct grid square_of(size_t side)
 
 cl_mem zero_words(struct state *state, size_t count)
 {
-    return app_buffer(&state->app, count * sizeof(cl_uint), NULL);
+    return app_buffer(&state->app, count * sizeof(cl_uint), nullptr);
 }
 
 cl_mem random_floats(struct state *state, size_t count)
@@ -127,7 +127,7 @@ int main(int argc, char **argv)
             if (argc == 1) {
                 printf("%s %s\n", each->name, kinds[kind].name);
             } else if (argc == 4 && !strcmp(argv[1], each->name)) {
-                run(each, strtol(argv[2], NULL, 0), (cl_int)strtol(argv[3], NULL, 0));
+                run(each, strtol(argv[2], nullptr, 0), (cl_int)strtol(argv[3], nullptr, 0));
                 return 0;
             }
         }

@@ -27,9 +27,8 @@ static void prepare_convolution(struct state *state)
     state->buffers[2] = random_floats(state, FILTER_WIDTH * FILTER_WIDTH);
 }
 
-static void convolution(struct state *state, cl_int number)
+static void convolution(struct state *state, cl_int)
 {
-    (void)number;
     LAUNCH(0, square_of(state->side), BUFFER(0), BUFFER(1), BUFFER(2), INT(state->side),
            INT(FILTER_WIDTH / 2));
 }
@@ -41,22 +40,19 @@ static void prepare_gemm(struct state *state)
     state->buffers[2] = random_floats(state, state->side * GEMM_DEPTH);
 }
 
-static void gemm(struct state *state, cl_int number)
+static void gemm(struct state *state, cl_int)
 {
-    (void)number;
     LAUNCH(0, square_of(state->side), BUFFER(0), BUFFER(1), BUFFER(2), INT(state->side),
            INT(GEMM_DEPTH));
 }
 
-static void reduction(struct state *state, cl_int number)
+static void reduction(struct state *state, cl_int)
 {
-    (void)number;
     LAUNCH(0, line_of(state->size / SUMMED_PER_ITEM), BUFFER(0), BUFFER(1), INT(state->size));
 }
 
-static void nbody(struct state *state, cl_int number)
+static void nbody(struct state *state, cl_int)
 {
-    (void)number;
     LAUNCH(0, line_of(state->size / 4), BUFFER(0), BUFFER(1), INT(ATTRACTORS));
 }
 

@@ -35,10 +35,7 @@ struct grid {
     size_t global[2], local[2]; /* one-dimensional if global[1] is 0 */
 };
 
-#define BUFFER(index)                                                                              \
-    {                                                                                              \
-        sizeof(cl_mem), &state->buffers[index]                                                     \
-    }
+#define BUFFER(index) {sizeof(cl_mem), &state->buffers[index]}
 #define INT(value)                                                                                 \
     {                                                                                              \
         sizeof(cl_int), &(cl_int)                                                                  \
@@ -54,7 +51,8 @@ struct grid {
         }                                                                                          \
     }
 #define LAUNCH(kernel, grid, ...)                                                                  \
-    launch(state, state->kernels[kernel], grid, (const struct argument[]){__VA_ARGS__, {0, NULL}})
+    launch(state, state->kernels[kernel], grid,                                                    \
+           (const struct argument[]){__VA_ARGS__, {0, nullptr}})
 
 void launch(struct state *state, cl_kernel kernel, struct grid grid,
             const struct argument *arguments);

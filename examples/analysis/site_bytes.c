@@ -8,9 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void warn(void *context, const char *message)
+static void warn(void *, const char *message)
 {
-    (void)context;
     fprintf(stderr, "%s\n", message);
 }
 
@@ -40,8 +39,8 @@ static void analyse(struct cltrail_replayer *replayer, const struct cltrail_laun
 
 int main(int argc, char **argv)
 {
-    struct cltrail_trace *trace = cltrail_open(argc > 1 ? argv[1] : "cltrail.trace", warn, NULL);
-    struct cltrail_replayer *replayer = trace ? cltrail_replayer_new() : NULL;
+    struct cltrail_trace *trace = cltrail_open(argc > 1 ? argv[1] : "cltrail.trace", warn, nullptr);
+    struct cltrail_replayer *replayer = trace ? cltrail_replayer_new() : nullptr;
     if (!replayer)
         return EXIT_FAILURE;
     for (uint64_t number = 0; number < cltrail_launch_count(trace); number++) {

@@ -20,13 +20,13 @@ int main(int argc, char **argv)
     char *source = app_read_file(argv[1]);
     cl_program program = app_build(&app, source, "");
     cl_kernel kernel = app_kernel(program, "transpose");
-    cl_mem out = app_buffer(&app, bytes, NULL), in = app_buffer(&app, bytes, matrix);
+    cl_mem out = app_buffer(&app, bytes, nullptr), in = app_buffer(&app, bytes, matrix);
     CHECK(clSetKernelArg(kernel, 0, sizeof out, &out));
     CHECK(clSetKernelArg(kernel, 1, sizeof in, &in));
     CHECK(clSetKernelArg(kernel, 2, sizeof(cl_int), &(cl_int){SIDE}));
     for (int launch = 0; launch < LAUNCHES; launch++)
-        CHECK(clEnqueueNDRangeKernel(app.queue, kernel, 2, NULL, (size_t[]){SIDE, SIDE},
-                                     (size_t[]){GROUP_SIDE, GROUP_SIDE}, 0, NULL, NULL));
+        CHECK(clEnqueueNDRangeKernel(app.queue, kernel, 2, nullptr, (size_t[]){SIDE, SIDE},
+                                     (size_t[]){GROUP_SIDE, GROUP_SIDE}, 0, nullptr, nullptr));
     app_read(&app, out, bytes, matrix);
 
     int wrong = 0;

@@ -33,7 +33,7 @@ static cl_device_id first_device(void)
     CHECK(clGetPlatformIDs(MAX_PLATFORMS, platforms, &count));
     for (cl_uint i = 0; i < count && i < MAX_PLATFORMS; i++) {
         cl_device_id device;
-        if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &device, NULL) == CL_SUCCESS)
+        if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 1, &device, nullptr) == CL_SUCCESS)
             return device;
     }
     app_fail("no OpenCL device");
@@ -43,7 +43,7 @@ struct app app_open(void)
 {
     struct app app = {.device = first_device()};
     cl_int status;
-    app.context = clCreateContext(NULL, 1, &app.device, NULL, NULL, &status);
+    app.context = clCreateContext(nullptr, 1, &app.device, nullptr, nullptr, &status);
     app_check(status, "clCreateContext");
     app.queue = clCreateCommandQueue(app.context, app.device, 0, &status);
     app_check(status, "clCreateCommandQueue");
@@ -68,7 +68,7 @@ void *app_allocate(size_t bytes)
 char *app_read_file(const char *path)
 {
     FILE *file = fopen(path, "rb");
-    char *text = NULL;
+    char *text = nullptr;
     size_t capacity = 0;
     if (!file || getdelim(&text, &capacity, '\0', file) < 0)
         app_fail("cannot read %s: %s", path, strerror(errno));
@@ -79,16 +79,16 @@ char *app_read_file(const char *path)
 cl_program app_build(const struct app *app, const char *source, const char *options)
 {
     cl_int status;
-    cl_program program = clCreateProgramWithSource(app->context, 1, &source, NULL, &status);
+    cl_program program = clCreateProgramWithSource(app->context, 1, &source, nullptr, &status);
     app_check(status, "clCreateProgramWithSource");
-    status = clBuildProgram(program, 1, &app->device, options, NULL, NULL);
+    status = clBuildProgram(program, 1, &app->device, options, nullptr, nullptr);
     if (status == CL_SUCCESS)
         return program;
 
     size_t size = 0;
-    CHECK(clGetProgramBuildInfo(program, app->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size));
+    CHECK(clGetProgramBuildInfo(program, app->device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size));
     char *log = app_allocate(size + 1);
-    CHECK(clGetProgramBuildInfo(program, app->device, CL_PROGRAM_BUILD_LOG, size, log, NULL));
+    CHECK(clGetProgramBuildInfo(program, app->device, CL_PROGRAM_BUILD_LOG, size, log, nullptr));
     app_fail("clBuildProgram failed with OpenCL error %d\n%s", status, log);
 }
 
@@ -102,7 +102,7 @@ cl_kernel app_kernel(cl_program program, const char *name)
 
 cl_mem app_buffer(const struct app *app, size_t bytes, const void *data)
 {
-    void *zeros = data ? NULL : app_allocate(bytes);
+    void *zeros = data ? nullptr : app_allocate(bytes);
     cl_int status;
     cl_mem buffer = clCreateBuffer(app->context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes,
                                    data ? (void *)data : zeros, &status);
@@ -113,12 +113,12 @@ cl_mem app_buffer(const struct app *app, size_t bytes, const void *data)
 
 void app_read(const struct app *app, cl_mem buffer, size_t bytes, void *data)
 {
-    CHECK(clEnqueueReadBuffer(app->queue, buffer, CL_TRUE, 0, bytes, data, 0, NULL, NULL));
+    CHECK(clEnqueueReadBuffer(app->queue, buffer, CL_TRUE, 0, bytes, data, 0, nullptr, nullptr));
 }
 
 void app_write(const struct app *app, cl_mem buffer, size_t bytes, const void *data)
 {
-    CHECK(clEnqueueWriteBuffer(app->queue, buffer, CL_TRUE, 0, bytes, data, 0, NULL, NULL));
+    CHECK(clEnqueueWriteBuffer(app->queue, buffer, CL_TRUE, 0, bytes, data, 0, nullptr, nullptr));
 }
 
 /* SplitMix64 (Steele, Lea and Flood, 2014). */

@@ -14,7 +14,7 @@ struct app {
 
 #define CHECK(call) app_check(call, #call)
 void app_check(cl_int status, const char *what);
-_Noreturn void app_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[noreturn]] void app_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Opens the first device of the first platform that has one, with an in-order queue. */
 struct app app_open(void);

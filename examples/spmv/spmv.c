@@ -1,10 +1,13 @@
 /* An ordinary OpenCL program to trace: repeated products of a sparse matrix and a vector. Each row
  * of the matrix averages a few random entries, so a constant vector must stay as it is. */
 #include "examples/app/app.h"
-#include "examples/spmv_source.h"
 
 #include <math.h>
 #include <stdio.h>
+
+static const char spmv_source[] = {
+#embed "spmv.cl" suffix(, )
+    0};
 
 enum { ROWS = 16384, LONGEST_ROW = 8, SWEEPS = 50, GROUP_ITEMS = 64 };
 enum { Y, X, STARTS, COLUMNS, VALUES, BUFFER_COUNT };
@@ -33,7 +36,7 @@ int main(void)
     cl_program program = app_build(&app, spmv_source, "");
     cl_kernel kernel = app_kernel(program, "spmv");
     cl_mem buffers[BUFFER_COUNT] = {
-        [Y] = app_buffer(&app, sizeof vector, NULL),
+        [Y] = app_buffer(&app, sizeof vector, nullptr),
         [X] = app_buffer(&app, sizeof vector, vector),
         [STARTS] = app_buffer(&app, sizeof starts, starts),
         [COLUMNS] = app_buffer(&app, sizeof columns, columns),
@@ -43,8 +46,8 @@ int main(void)
     for (int sweep = 0; sweep < SWEEPS; sweep++) {
         for (cl_uint i = 0; i < BUFFER_COUNT; i++)
             CHECK(clSetKernelArg(kernel, i, sizeof(cl_mem), &buffers[i]));
-        CHECK(clEnqueueNDRangeKernel(app.queue, kernel, 1, NULL, &(size_t){ROWS},
-                                     &(size_t){GROUP_ITEMS}, 0, NULL, NULL));
+        CHECK(clEnqueueNDRangeKernel(app.queue, kernel, 1, nullptr, &(size_t){ROWS},
+                                     &(size_t){GROUP_ITEMS}, 0, nullptr, nullptr));
         cl_mem product = buffers[Y];
         buffers[Y] = buffers[X];
         buffers[X] = product;

@@ -32,7 +32,7 @@ static gboolean placement_equal(const void *left, const void *right)
 struct addresses *addresses_new(void)
 {
     struct addresses *addresses = g_new(struct addresses, 1);
-    addresses->placements = g_hash_table_new_full(placement_hash, placement_equal, g_free, NULL);
+    addresses->placements = g_hash_table_new_full(placement_hash, placement_equal, g_free, nullptr);
     addresses->next = FIRST_ADDRESS;
     return addresses;
 }
@@ -74,10 +74,10 @@ struct located addresses_locate(struct addresses *addresses, const struct cltrai
 {
     const struct cltrail_site *site = &launch->kernel->sites[batch->site];
     if (!site_is_access(site))
-        return (struct located){0};
+        return (struct located){};
     struct memory memory = memory_of(launch, batch->object);
     if (memory.space == CLTRAIL_SPACE_LOCAL)
-        return (struct located){0};
+        return (struct located){};
     uint64_t base = batch->object == CLTRAIL_NO_OBJECT ? 0 : base_of(addresses, launch, &memory);
     return (struct located){access_offsets(site, &memory, batch, addresses->scratch),
                             base + memory.start, access_bytes(site, &memory)};

@@ -12,7 +12,7 @@ const char *cache_shape_fault(const struct cache_shape *shape)
         return "the size must be a multiple of the ways times the line size";
     if (shape->bytes / shape->line_bytes > CACHE_MAX_LINES)
         return "a level can have at most 4194304 lines";
-    return NULL;
+    return nullptr;
 }
 
 void cache_init(struct cache *cache, const struct cache_shape *shape)

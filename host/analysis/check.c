@@ -48,7 +48,7 @@ static gboolean finding_equal(const void *left, const void *right)
 
 static GHashTable *finding_set(void)
 {
-    return g_hash_table_new_full(finding_hash, finding_equal, g_free, NULL);
+    return g_hash_table_new_full(finding_hash, finding_equal, g_free, nullptr);
 }
 
 static struct work_item work_item(const struct cltrail_launch *launch, uint64_t group,
@@ -79,10 +79,10 @@ static struct finding *occur(struct inspection *inspection, enum finding_kind ki
         inspection->last = g_hash_table_lookup(inspection->findings, &key);
     if (inspection->last) {
         inspection->last->occurrences++;
-        return NULL;
+        return nullptr;
     }
     if (g_hash_table_size(inspection->findings) >= MAX_FINDINGS)
-        return NULL;
+        return nullptr;
     struct finding *finding = g_new(struct finding, 1);
     *finding = (struct finding){inspection->kernel,
                                 kind,
@@ -104,7 +104,7 @@ static struct finding *occur_at_access(struct inspection *inspection, enum findi
     struct finding *finding =
         occur(inspection, kind, batch->site, other_site, 0, batch->lanes[index]);
     if (!finding)
-        return NULL;
+        return nullptr;
     struct memory memory = memory_of(inspection->launch, batch->object);
     finding->object = batch->object;
     finding->space = memory.space;
@@ -258,7 +258,7 @@ static void hand_in(struct checker *checker, struct inspection *inspection, uint
     check->groups_checked += inspection->groups_checked * copies;
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, inspection->findings);
-    for (void *key; g_hash_table_iter_next(&iterator, &key, NULL);) {
+    for (void *key; g_hash_table_iter_next(&iterator, &key, nullptr);) {
         struct finding *finding = key, *known = g_hash_table_lookup(checker->findings, key);
         finding->occurrences = finding->occurrences * copies + (known ? known->occurrences : 0);
         finding->launches = copies + (known ? known->launches : 0);
@@ -288,7 +288,7 @@ static void check_launch(void *context, struct cltrail_replayer *replayer,
     do {
         if (inspection.first_pass) {
             g_hash_table_remove_all(inspection.findings);
-            inspection.last = NULL;
+            inspection.last = nullptr;
             inspection.accesses = inspection.groups_checked = 0;
         }
         feed_groups(&inspection, checker->check->workload, replayer);
@@ -335,7 +335,7 @@ struct check *check_trace(struct cltrail_trace *trace, const struct scope *scope
 
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, checker.findings);
-    for (void *finding; g_hash_table_iter_next(&iterator, &finding, NULL);) {
+    for (void *finding; g_hash_table_iter_next(&iterator, &finding, nullptr);) {
         if (!same_values && stores_same_value(finding)) {
             check->same_value_races++;
             continue;

@@ -358,7 +358,7 @@ static void count_access(struct collector *collector, struct progress *progress,
     if (batch->object >= launch->kernel->object_count && batch->object != CLTRAIL_NO_OBJECT)
         access.start = memory_of(launch, batch->object).identity;
 
-    const struct pattern *pattern = NULL;
+    const struct pattern *pattern = nullptr;
     /* A scattered choice of lanes seldom comes back, so its pattern is not worth keeping. */
     uint32_t span = batch->lanes[batch->count - 1] - batch->lanes[0] + 1u;
     if (batch->affine && !memory->image && 2 * batch->count > span)
@@ -469,7 +469,7 @@ VECTORISED void collector_end_group(struct collector *collector)
         totals[item] = 0;
     }
     g_ptr_array_set_size(collector->active, 0);
-    end_phase(collector, NULL);
+    end_phase(collector, nullptr);
 
     struct tallies *tallies = collector->tallies;
     add_group(collector, &tallies->total, events, (double)cost + collector->arithmetic_cost,

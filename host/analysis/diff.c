@@ -58,7 +58,7 @@ static void pair_sites(struct kernel_change *change, bool by_text)
         enum side side = site->tallies[OLD] ? OLD : NEW;
         char *key = site_key(site, side, by_text);
         GQueue *queue = g_hash_table_lookup(waiting, key);
-        struct site_change *partner = side == NEW && queue ? g_queue_pop_head(queue) : NULL;
+        struct site_change *partner = side == NEW && queue ? g_queue_pop_head(queue) : nullptr;
         if (side == OLD && !paired) {
             if (!queue)
                 g_hash_table_insert(waiting, g_strdup(key), queue = g_queue_new());

@@ -65,7 +65,8 @@ static void insert_page(struct footprint *footprint, struct footprint_slot page)
 
 static inline struct line *find_page(const struct footprint *footprint, uint64_t page)
 {
-    return footprint->slots ? find_slot(footprint->slots, footprint->slot_bits, page)->lines : NULL;
+    return footprint->slots ? find_slot(footprint->slots, footprint->slot_bits, page)->lines
+                            : nullptr;
 }
 
 static inline void add_line(struct line *into, struct line from)
@@ -77,7 +78,7 @@ static inline void add_line(struct line *into, struct line from)
 G_GNUC_NO_INLINE static struct line *new_page(struct footprint *footprint, uint64_t page)
 {
     if (atomic_load_explicit(footprint->allowance, memory_order_relaxed) < page_cost)
-        return NULL;
+        return nullptr;
     *footprint->allowance -= page_cost;
     struct line *lines = g_new0(struct line, PAGE_LINES);
     insert_page(footprint, (struct footprint_slot){page, lines});
@@ -161,7 +162,7 @@ static void free_counters(struct footprint *footprint)
     if (footprint->counters)
         *footprint->allowance += (long long)footprint->counters->elements;
     g_free(footprint->counters);
-    footprint->counters = NULL;
+    footprint->counters = nullptr;
 }
 
 /* False, with nothing counted, if some access is not one of the elements. */
@@ -188,7 +189,7 @@ VECTORISED static bool add_to_counters(struct footprint *footprint, const int64_
 static inline struct line counted_line(const uint8_t *counts, uint32_t shift)
 {
     uint64_t element = UINT64_MAX >> (LINE_BYTES - (1u << shift));
-    struct line line = {0};
+    struct line line = {};
     for (int i = 0; i < LINE_BYTES >> shift; i++) {
         line.touched |= (counts[i] ? element : 0) << (i << shift);
         line.requested += (uint64_t)counts[i] << shift;
@@ -246,7 +247,7 @@ void footprint_move(struct footprint *into, struct footprint *from)
         struct line *lines = find_page(into, slot->page);
         if (!lines) {
             insert_page(into, *slot);
-            slot->lines = NULL;
+            slot->lines = nullptr;
             from->page_count--;
             continue;
         }

@@ -3,7 +3,6 @@
 #define CLTRAIL_ANALYSIS_FOOTPRINT_H
 
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 enum { FOOTPRINT_LINE_BYTES = 64 };

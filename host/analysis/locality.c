@@ -26,7 +26,7 @@ struct simulation {
 
 static GHashTable *tally_table(void)
 {
-    return g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
 }
 
 static struct cache_tally *find_tally(GHashTable *table, uint32_t site, uint32_t object)
@@ -103,10 +103,10 @@ static void hand_in(struct simulator *simulator, const struct distinct_launch *d
     kernel->launches += distinct->weight;
     kernel->groups += distinct->weight * (double)distinct->groups;
     kernel->groups_simulated += distinct->copies * groups;
-    struct cache_tally total = {0};
+    struct cache_tally total = {};
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, tallies);
-    for (void *value; g_hash_table_iter_next(&iterator, NULL, &value);) {
+    for (void *value; g_hash_table_iter_next(&iterator, nullptr, &value);) {
         const struct cache_tally *tally = value;
         add_tally(
             find_tally(simulator->tables->pdata[distinct->kernel], tally->site, tally->object),
@@ -125,7 +125,7 @@ static void hand_in(struct simulator *simulator, const struct distinct_launch *d
     kernel->in_part |= groups < (double)distinct->groups;
     draws_add(&kernel->draws, &draw, total.misses[0]);
     for (int level = 0; level < MAX_CACHE_LEVELS; level++) {
-        struct spread spread = {0};
+        struct spread spread = {};
         spread_close(&spread, &draw, total.misses[level]);
         spread_add(&kernel->misses[level], &spread);
     }
@@ -188,7 +188,7 @@ static void finish_kernel(struct kernel_locality *kernel, GHashTable *table)
 {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, table);
-    for (void *tally; g_hash_table_iter_next(&iterator, NULL, &tally);) {
+    for (void *tally; g_hash_table_iter_next(&iterator, nullptr, &tally);) {
         g_hash_table_iter_steal(&iterator);
         g_ptr_array_add(kernel->sites, tally);
         add_tally(&kernel->total, tally, 1);

@@ -18,7 +18,7 @@ const struct model *model_named(const char *name)
     for (size_t i = 0; i < G_N_ELEMENTS(models); i++)
         if (strcmp(models[i].name, name) == 0)
             return &models[i];
-    return NULL;
+    return nullptr;
 }
 
 const struct model *model_default(const struct cltrail_device *device)

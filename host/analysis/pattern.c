@@ -14,7 +14,7 @@ static int compare_offsets(const void *left, const void *right)
 static void find_runs(struct pattern *pattern, const int64_t *offsets, uint32_t count,
                       uint64_t origin, uint32_t bytes)
 {
-    struct run *last = NULL;
+    struct run *last = nullptr;
     pattern->run_count = 0;
     for (uint32_t first = 0, end; first < count; first = end) {
         for (end = first + 1; end < count && offsets[end] == offsets[first]; end++)

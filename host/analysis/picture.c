@@ -18,7 +18,7 @@ struct painter {
 static void plot_accesses(struct painter *painter, struct plot *plot, bool writes,
                           const struct cltrail_batch *batch, const int64_t *offsets, int64_t bytes)
 {
-    float(*cells)[PLOT_COLUMNS] = writes ? plot->writes : plot->reads;
+    float (*cells)[PLOT_COLUMNS] = writes ? plot->writes : plot->reads;
     double rows_per_byte = PLOT_ROWS / ((double)plot->highest - (double)plot->lowest);
     int height = (int)CLAMP((double)bytes * rows_per_byte, 1, PLOT_ROWS);
     double columns_per_lane = (double)plot->columns / painter->launch->group_items;
@@ -42,7 +42,7 @@ static bool visit_batch(void *context, const struct cltrail_batch *batch)
     painter->events += batch->count;
     struct object_plots *plots = site_is_access(site) && batch->object < kernel->object_count
                                      ? painter->by_object[batch->object]
-                                     : NULL;
+                                     : nullptr;
     if (plots) {
         struct memory memory = memory_of(painter->launch, batch->object);
         const int64_t *offsets = access_offsets(site, &memory, batch, painter->scratch);
@@ -153,7 +153,7 @@ struct picture *picture_draw(struct cltrail_trace *trace, const struct kernel_pr
 {
     const struct cltrail_launch *launch = cltrail_launch_open(trace, kernel->largest_launch);
     if (!launch)
-        return NULL;
+        return nullptr;
     struct picture *picture = g_new0(struct picture, 1);
     picture->launch = launch->number;
     picture->group = cltrail_next_available(launch, 0);

@@ -128,7 +128,7 @@ static struct tallies *analyse_stretches(struct worker *worker, struct job *job,
 static struct job *take_job(struct worker *worker)
 {
     struct pool *pool = worker->pool;
-    struct job *job = NULL;
+    struct job *job = nullptr;
     g_mutex_lock(&pool->lock);
     while (!job && pool->next_sample < pool->samples->len) {
         struct sample *sample = &g_array_index(pool->samples, struct sample, pool->next_sample++);
@@ -213,7 +213,7 @@ static void *work(void *context)
     }
     cltrail_replayer_free(worker.replayer);
     collector_free(worker.collector);
-    return NULL;
+    return nullptr;
 }
 
 static void count_launches(struct profile *profile)
@@ -290,7 +290,7 @@ struct profile *profile_trace(struct cltrail_trace *trace, const struct scope *s
     profile->budget = budget;
     struct pool pool = {profile, footprint_allowance, .open_jobs = g_ptr_array_new()};
     g_mutex_init(&pool.lock);
-    profile->model = model ? model : model_default(NULL);
+    profile->model = model ? model : model_default(nullptr);
     while (workload_read(profile->workload)) {
         if (!model && profile->kernels->len == 0)
             profile->model = model_default(profile->workload->device);

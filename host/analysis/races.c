@@ -77,7 +77,7 @@ struct races *races_new(const struct cltrail_launch *launch, uint64_t memory_lim
     *races = (struct races){launch,
                             found,
                             context,
-                            g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                            g_hash_table_new_full(nullptr, nullptr, nullptr, g_free),
                             .limit = memory_limit,
                             .highest = UINT32_MAX,
                             .site_suspects = g_new0(uint8_t, launch->kernel->site_count)};
@@ -103,7 +103,7 @@ G_GNUC_NO_INLINE static void start_pass(struct races *races, bool second)
     shadow_init(&races->lines);
     shadow_clear(&races->pages);
     shadow_init(&races->pages);
-    races->paged_lines = NULL;
+    races->paged_lines = nullptr;
     races->second_pass = second;
     if (!second) {
         shadow_empty(&races->suspects);
@@ -141,7 +141,7 @@ static void end_group(struct races *races)
                 *bits = shadow_allocate(&races->pages, PAGE_LINES * sizeof **bits);
             (*bits)[line->index] |= line->touched[plane];
         }
-    races->paged_lines = NULL;
+    races->paged_lines = nullptr;
     shadow_empty(&races->lines);
 }
 
@@ -213,7 +213,7 @@ G_GNUC_NO_INLINE static struct line *new_line(struct races *races, const struct 
                                               uint64_t number)
 {
     if (!is_watched(races, region, number))
-        return NULL;
+        return nullptr;
     struct line *line = shadow_add(&races->lines, region->number, number, sizeof *line);
     line->cell_shift = LINE_SHIFT;
     if (region->local || races->second_pass)
@@ -392,7 +392,7 @@ VECTORISED bool races_access(struct races *races, const struct cltrail_batch *ba
         .now = {races->group, races->phase, 0, (uint16_t)batch->site},
     };
     uint64_t number = UINT64_MAX;
-    struct line *line = NULL;
+    struct line *line = nullptr;
     for (; visit.index < batch->count; visit.index++) {
         if (!memory_holds(memory, batch->values[visit.index], site->size))
             continue;

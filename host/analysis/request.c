@@ -91,7 +91,7 @@ static void count_sectors(const struct model *model, const struct request *reque
 static void count_bank_passes(const struct model *model, const struct request *request,
                               struct access_cost *cost)
 {
-    uint32_t words_in_bank[MODEL_MAX_BANKS] = {0}, most = 0;
+    uint32_t words_in_bank[MODEL_MAX_BANKS] = {}, most = 0;
     uint64_t words = 0, whole_rows = 0, next = 0;
     for (uint32_t i = 0; i < request->count; i++) {
         uint64_t address = request->addresses[i], first = address >> MODEL_BANK_SHIFT;
@@ -160,7 +160,7 @@ static inline void find_novelty(const uint32_t *addresses, uint32_t count, uint3
 /* How many lanes are the first in a block of 2^shift bytes. */
 static inline uint32_t count_new(const uint32_t *novelty, uint32_t count, uint32_t shift)
 {
-    vector sums = {0};
+    vector sums = {};
     for (uint32_t first = 0; first < count; first += WIDTH)
         sums -= (vector)(*(const vector *)(novelty + first) >> shift != 0);
     uint32_t sum = 0;
@@ -173,7 +173,7 @@ static inline uint32_t count_new(const uint32_t *novelty, uint32_t count, uint32
 static inline uint32_t most_in_one_bank(const struct model *model, const uint32_t *addresses,
                                         const uint32_t *novelty, uint32_t count)
 {
-    uint8_t words[MODEL_MAX_BANKS] = {0}, most = 0;
+    uint8_t words[MODEL_MAX_BANKS] = {}, most = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint8_t *bank = &words[addresses[i] >> MODEL_BANK_SHIFT & (model->banks - 1)];
         *bank += novelty[i] >> MODEL_BANK_SHIFT != 0;
@@ -184,10 +184,10 @@ static inline uint32_t most_in_one_bank(const struct model *model, const uint32_
 
 static inline uint32_t most_on_one_address(const uint32_t *addresses, uint32_t count)
 {
-    vector least = {0}; /* counts are negative: a comparison gives -1 where it holds */
+    vector least = {}; /* counts are negative: a comparison gives -1 where it holds */
     least = ~least;
     for (uint32_t first = 0; first < count; first += WIDTH) {
-        vector own = *(const vector *)(addresses + first), equal = {0};
+        vector own = *(const vector *)(addresses + first), equal = {};
         for (uint32_t i = first; i < count; i++)
             equal += (vector)(own == addresses[i]);
         keep_least(&least, (vector[]){equal | ~UP_TO(MIN(count - first, WIDTH) - 1)});
@@ -233,7 +233,7 @@ VECTORISED struct access_cost access_cost(const struct model *model, struct warp
     bool usual = bytes <= model_sector_bytes(model) && differing <= UINT32_MAX &&
                  !((differing | origin | bytes) & (bytes - 1));
 
-    struct access_cost cost = {0};
+    struct access_cost cost = {};
     for (uint32_t warp = 0; warp < warps->count; warp++) {
         uint32_t first = warps->starts[warp], count = warps->starts[warp + 1] - first;
         if (usual)

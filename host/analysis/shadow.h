@@ -49,7 +49,7 @@ static inline struct shadow_slot *shadow_slot(const struct shadow *shadow, uint3
 static inline void *shadow_find(const struct shadow *shadow, uint32_t region, uint64_t number)
 {
     const struct shadow_slot *slot = shadow_slot(shadow, region, number);
-    return slot->generation == shadow->generation ? slot->value : NULL;
+    return slot->generation == shadow->generation ? slot->value : nullptr;
 }
 
 #endif

@@ -1,7 +1,6 @@
 #include "host/analysis/spread.h"
 
 #include <math.h>
-#include <stdbool.h>
 
 /* Launches are compared at distances up to LONGEST_LAG, since a run may repeat a few in turn. */
 enum { LONGEST_LAG = 12, POINTS_PER_LAG = 6 };

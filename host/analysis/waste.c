@@ -49,7 +49,7 @@ const struct stride *crowding_stride(const struct model *model, const struct ker
             walks[i].lines > (double)(sets * cache->ways))
             return stride;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void search_access(struct search *search, const struct tally *tally)
@@ -165,12 +165,13 @@ static void search_groups(struct search *search)
     const struct tally *total = &tallies->total;
     if (total->group_peak >= least_group_imbalance * total->count) {
         double tail = search->kernel->tail_count;
-        add(search, WASTE_UNEVEN_GROUPS, NULL, total->requests * ratio(tail, tail + total->count));
+        add(search, WASTE_UNEVEN_GROUPS, nullptr,
+            total->requests * ratio(tail, tail + total->count));
     }
     /* A launch of one small group is a task, and no larger group would help it. */
     if (tallies->lane_slots >= least_excess * tallies->items &&
         tallies->groups > search->kernel->launches)
-        add(search, WASTE_SMALL_GROUPS, NULL,
+        add(search, WASTE_SMALL_GROUPS, nullptr,
             total->requests * (1 - ratio(tallies->items, tallies->lane_slots)));
 }
 

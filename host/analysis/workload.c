@@ -38,7 +38,7 @@ struct workload *workload_new(struct cltrail_trace *trace, const struct scope *s
         .trace = trace,
         .scope = scope,
         .partial = partial,
-        .by_pointer = g_hash_table_new(NULL, NULL),
+        .by_pointer = g_hash_table_new(nullptr, nullptr),
         .by_content = g_hash_table_new(kernel_hash, kernels_alike),
         .untraced_by_key = g_hash_table_new(untraced_hash, untraced_equal),
     };
@@ -128,7 +128,7 @@ bool workload_read(struct workload *workload)
         count = MIN(count, scope->launch + 1);
     count = MIN(count, workload->end + UINT32_MAX);
 
-    GHashTable *positions = g_hash_table_new(NULL, NULL);
+    GHashTable *positions = g_hash_table_new(nullptr, nullptr);
     g_array_set_size(workload->launches, 0);
     workload->first = workload->end;
     for (; workload->end < count && workload->launches->len < WINDOW_LAUNCHES; workload->end++) {
@@ -159,7 +159,7 @@ void run_threads(uint32_t threads, GThreadFunc work, void *context)
 {
     GPtrArray *started = g_ptr_array_new();
     for (uint32_t i = 1; i < threads; i++) {
-        GThread *thread = g_thread_try_new("analysis", work, context, NULL);
+        GThread *thread = g_thread_try_new("analysis", work, context, nullptr);
         if (thread)
             g_ptr_array_add(started, thread);
     }
@@ -191,7 +191,7 @@ static void *sweep_launches(void *context)
         cltrail_launch_close(launch);
     }
     cltrail_replayer_free(replayer);
-    return NULL;
+    return nullptr;
 }
 
 void workload_each(struct workload *workload, uint32_t threads, launch_work *work, void *context)

@@ -64,7 +64,7 @@ struct scope chosen_scope(struct cltrail_trace *trace)
 const struct model *chosen_model(void)
 {
     const char *name = analysis_options.model;
-    const struct model *model = name ? model_named(name) : NULL;
+    const struct model *model = name ? model_named(name) : nullptr;
     if (name && !model)
         cli_fail("--model must be one of " MODEL_NAMES ", not '%s'", name);
     return model;

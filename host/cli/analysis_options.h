@@ -11,13 +11,9 @@ extern struct analysis_options {
 } analysis_options;
 
 #define TEXT_OPTION(name, variable, help, value)                                                   \
-    {                                                                                              \
-        name, 0, 0, G_OPTION_ARG_FILENAME, &(variable), help, value                                \
-    }
+    {name, 0, 0, G_OPTION_ARG_FILENAME, &(variable), help, value}
 #define FLAG_OPTION(name, variable, help)                                                          \
-    {                                                                                              \
-        name, 0, 0, G_OPTION_ARG_NONE, &(variable), help, NULL                                     \
-    }
+    {name, 0, 0, G_OPTION_ARG_NONE, &(variable), help, nullptr}
 
 #define JSON_OPTION FLAG_OPTION("json", analysis_options.json, "Print JSON")
 #define EXACT_OPTION                                                                               \

@@ -41,7 +41,7 @@ static uint64_t parse_size(const char *text)
     uint64_t number = g_ascii_isdigit(*text) ? g_ascii_strtoull(text, &end, 10) : 0;
     if (!number || number > UINT32_MAX)
         return 0;
-    const char *unit = *end ? strchr(units, g_ascii_toupper(*end)) : NULL;
+    const char *unit = *end ? strchr(units, g_ascii_toupper(*end)) : nullptr;
     if (unit && (!end[1] || strcmp(end + 1, "iB") == 0 || strcmp(end + 1, "B") == 0))
         return number << 10 * (unit - units + 1);
     return *end ? 0 : number;
@@ -70,7 +70,7 @@ static const struct model *device_model(struct cltrail_trace *trace)
             return device_is_cpu(process->devices) ? model_named("cpu")
                                                    : model_default(process->devices);
     }
-    return model_default(NULL);
+    return model_default(nullptr);
 }
 
 static struct hierarchy chosen_hierarchy(struct cltrail_trace *trace)

@@ -74,7 +74,7 @@ static void remove_separator(int *argc, char **argv)
     for (int i = 1; i < *argc; i++) {
         if (!strcmp(argv[i], "--")) {
             memmove(argv + i, argv + i + 1, (size_t)(*argc - i - 1) * sizeof *argv);
-            argv[--*argc] = NULL;
+            argv[--*argc] = nullptr;
             return;
         }
     }
@@ -84,15 +84,16 @@ void cli_parse(const struct command_help *help, int *argc, char ***argv, int lea
 {
     const char *name = (*argv)[0];
     gboolean wants_help = FALSE;
-    const GOptionEntry common[] = {{"help", 'h', 0, G_OPTION_ARG_NONE, &wants_help, "", NULL}, {0}};
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    const GOptionEntry common[] = {{"help", 'h', 0, G_OPTION_ARG_NONE, &wants_help, "", nullptr},
+                                   {0}};
+    g_autoptr(GOptionContext) context = g_option_context_new(nullptr);
     g_option_context_set_help_enabled(context, FALSE);
     g_option_context_set_strict_posix(context, help->runs_command);
-    g_option_context_add_main_entries(context, common, NULL);
+    g_option_context_add_main_entries(context, common, nullptr);
     if (help->options)
-        g_option_context_add_main_entries(context, help->options, NULL);
+        g_option_context_add_main_entries(context, help->options, nullptr);
 
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     if (!g_option_context_parse(context, argc, argv, &error))
         cli_fail("%s; see `cltrail %s --help`", error->message, name);
     if (wants_help) {
@@ -110,20 +111,19 @@ void cli_parse(const struct command_help *help, int *argc, char ***argv, int lea
 uint64_t cli_number(const char *flag, const char *text)
 {
     guint64 number;
-    if (!g_ascii_string_to_unsigned(text, 10, 0, G_MAXINT64, &number, NULL))
+    if (!g_ascii_string_to_unsigned(text, 10, 0, G_MAXINT64, &number, nullptr))
         cli_fail("%s%s takes a whole number, not \"%s\"", *flag == '-' ? "" : "--", flag, text);
     return number;
 }
 
-void cli_relay(void *context, const char *message)
+void cli_relay(void *, const char *message)
 {
-    (void)context;
     cli_warn("%s", message);
 }
 
 struct cltrail_trace *cli_open(const char *path)
 {
-    struct cltrail_trace *trace = cltrail_open(path, cli_relay, NULL);
+    struct cltrail_trace *trace = cltrail_open(path, cli_relay, nullptr);
     if (!trace)
         exit(EXIT_TROUBLE);
     return trace;

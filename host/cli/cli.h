@@ -48,7 +48,7 @@ bool cli_explain_empty(struct cltrail_trace *trace);
 
 /* "cltrail: " and a line on stderr, made safe. cli_fail exits with EXIT_TROUBLE. */
 void cli_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
-_Noreturn void cli_fail(const char *format, ...) G_GNUC_PRINTF(1, 2);
+[[noreturn]] void cli_fail(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 static inline const char *plural(uint64_t count)
 {

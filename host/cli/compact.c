@@ -67,18 +67,17 @@ static bool is_promising(struct codec *codec, const struct task *task, const cha
 }
 
 /* Keeps the old packing unless the new one is smaller and proves right. */
-static void repack(void *data, void *unused)
+static void repack(void *data, void *)
 {
-    (void)unused;
     struct task *task = data;
-    struct codec codec = {0};
+    struct codec codec = {};
     void *contents = g_malloc(task->block.size + (size_t)1);
     if (task->block.type == BLOCK_STORED ||
         block_file_read(task->file, &task->block, &codec, contents)) {
         struct block better = task->block;
         const void *packed = is_promising(&codec, task, contents)
                                  ? codec_pack(&codec, &better, contents, PACK_ARCHIVE)
-                                 : NULL;
+                                 : nullptr;
         task->packed = g_malloc(task->block.packed_size + (size_t)1);
         if (packed && gains_enough(task, task->block.packed_size, better.packed_size) &&
             unpacks_again(&codec, &better, packed)) {
@@ -98,17 +97,18 @@ static size_t copy_batch(const struct block_file *file, GHashTable *stored_keys,
 {
     g_autofree struct task *tasks = g_new0(struct task, BATCH_BLOCKS);
     int threads = (int)MIN(g_get_num_processors(), MAX_THREADS);
-    GThreadPool *pool = g_thread_pool_new(repack, NULL, threads, FALSE, NULL);
+    GThreadPool *pool = g_thread_pool_new(repack, nullptr, threads, FALSE, nullptr);
     size_t count = 0;
     for (size_t bytes = 0;
          count < BATCH_BLOCKS && bytes < BATCH_BYTES && first + count < file->block_count;
          count++) {
         const struct block *block = &file->blocks[first + count];
         bool stored = g_hash_table_contains(stored_keys, &block->key);
-        tasks[count] = (struct task){file, *block, stored ? LEAST_STORED_GAIN : LEAST_GAIN, NULL};
+        tasks[count] =
+            (struct task){file, *block, stored ? LEAST_STORED_GAIN : LEAST_GAIN, nullptr};
         bytes += tasks[count].block.size;
         progress->done += sizeof(struct block) + tasks[count].block.packed_size;
-        g_thread_pool_push(pool, &tasks[count], NULL);
+        g_thread_pool_push(pool, &tasks[count], nullptr);
     }
     g_thread_pool_free(pool, FALSE, TRUE);
     for (size_t i = 0; i < count; i++) {
@@ -148,11 +148,11 @@ static uint64_t compact_file(const char *path, struct progress *progress)
     if (file.being_written)
         cli_fail("%s is left alone while its process runs", path);
     /* Beside the name that was given: through a link, a trace could have any other one replaced. */
-    g_autofree char *target = g_canonicalize_filename(path, NULL);
+    g_autofree char *target = g_canonicalize_filename(path, nullptr);
     g_autofree char *copy = g_strdup_printf("%s.%d.tmp", target, getpid());
-    g_autofree char *journal = g_strconcat(target, JOURNAL_SUFFIX, NULL);
+    g_autofree char *journal = g_strconcat(target, JOURNAL_SUFFIX, nullptr);
 
-    struct stat old = {0}, now = {0};
+    struct stat old = {}, now = {};
     int error = write_copy(&file, copy, progress);
     if (!error && (fstat(file.descriptor, &old) != 0 || chmod(copy, old.st_mode & 0666) != 0 ||
                    stat(copy, &now) != 0 || rename(copy, target) != 0))
@@ -173,7 +173,7 @@ int command_compact(int argc, char **argv)
     if (cltrail_health(trace).damage)
         cli_fail("the trace is left as it was: rewriting it would hide the damage");
 
-    struct progress progress = {0};
+    struct progress progress = {};
     for (uint32_t i = 0; i < cltrail_process_count(trace); i++)
         progress.total += cltrail_process(trace, i)->file_bytes;
     uint64_t bytes = 0;

@@ -41,7 +41,7 @@ static void parse_threshold(const char *text, double thresholds[METRIC_COUNT])
     double percent = g_ascii_strtod(number, &end);
     if (end == number || (*end && strcmp(end, "%") != 0) || !isfinite(percent) || percent < 0)
         cli_fail("--threshold takes a percentage, as in 5 or sectors=5, not '%s'", text);
-    g_autofree char *name = equals ? g_strndup(text, (size_t)(equals - text)) : NULL;
+    g_autofree char *name = equals ? g_strndup(text, (size_t)(equals - text)) : nullptr;
     bool known = false;
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
         if (name ? strcmp(name, metric_name(metric)) == 0 : metric != METRIC_TIME) {

@@ -14,8 +14,8 @@ static gboolean list_devices;
 static char *test_device;
 
 static const GOptionEntry options[] = {
-    {"list-devices", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &list_devices, "", NULL},
-    {"test-device", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &test_device, "", NULL},
+    {"list-devices", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &list_devices, "", nullptr},
+    {"test-device", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &test_device, "", nullptr},
     {0},
 };
 
@@ -47,7 +47,8 @@ static bool check_layer(void)
 {
     g_autofree char *path = setup_find_layer();
     return show("layer", path ? path : LAYER_NAME " is missing",
-                path ? NULL : "install cltrail again, and keep its bin and lib folders together");
+                path ? nullptr
+                     : "install cltrail again, and keep its bin and lib folders together");
 }
 
 static bool check_instrumenter(void)
@@ -58,12 +59,12 @@ static bool check_instrumenter(void)
         return show("instrumenter", text, "install cltrail again, or correct CLTRAIL_INSTRUMENTER");
     }
     /* Given no request it only complains; 127 is the dynamic linker's. */
-    g_autofree char *errors = NULL;
+    g_autofree char *errors = nullptr;
     int status = 0;
-    bool ran = g_spawn_sync(NULL, (char *[]){path, NULL}, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL,
-                            NULL, NULL, &errors, &status, NULL);
+    bool ran = g_spawn_sync(nullptr, (char *[]){path, nullptr}, nullptr, G_SPAWN_STDOUT_TO_DEV_NULL,
+                            nullptr, nullptr, nullptr, &errors, &status, nullptr);
     if (ran && WIFEXITED(status) && WEXITSTATUS(status) != 127)
-        return show("instrumenter", path, NULL);
+        return show("instrumenter", path, nullptr);
     g_autofree char *text =
         g_strdup_printf("%s does not start: %s", path, ran ? g_strchomp(errors) : "");
     return show("instrumenter", text, "install the libclang that cltrail was built with");
@@ -78,13 +79,13 @@ static bool check_loader(void)
         return show("loader", LOADER_NAME " is not found", fix);
     enum loader_kind kind = loader_kind(usual);
     if (kind == LOADER_LOADS_LAYERS)
-        return show("loader", usual, NULL);
-    g_autofree char *capable = kind == LOADER_IGNORES_LAYERS ? setup_capable_loader() : NULL;
+        return show("loader", usual, nullptr);
+    g_autofree char *capable = kind == LOADER_IGNORES_LAYERS ? setup_capable_loader() : nullptr;
     g_autofree char *text =
         capable
             ? g_strdup_printf("%s ignores layers, so `record` puts %s in its place", usual, capable)
             : g_strdup_printf("%s ignores layers", usual);
-    return show("loader", text, capable ? NULL : fix);
+    return show("loader", text, capable ? nullptr : fix);
 }
 
 /* Runs ourselves, with the usual options of a recording. Returns why that failed, or null. */
@@ -94,11 +95,11 @@ static char *run_self(const char *const *command, char **output)
 #define OPTION_UNSET(member, flag, variable, value_name, help)                                     \
     environment = g_environ_unsetenv(environment, variable);
     OPTIONS(OPTION_UNSET)
-    g_autofree char *errors = NULL;
-    g_autoptr(GError) error = NULL;
+    g_autofree char *errors = nullptr;
+    g_autoptr(GError) error = nullptr;
     int status;
-    if (!g_spawn_sync(NULL, (char **)command, environment, 0, NULL, NULL, output, &errors, &status,
-                      &error))
+    if (!g_spawn_sync(nullptr, (char **)command, environment, 0, nullptr, nullptr, output, &errors,
+                      &status, &error))
         return g_strdup(error->message);
     if (WIFSIGNALED(status))
         return WTERMSIG(status) == SIGALRM
@@ -106,14 +107,14 @@ static char *run_self(const char *const *command, char **output)
                    : g_strdup_printf("the test was ended by a signal: %s",
                                      g_strsignal(WTERMSIG(status)));
     const char *ours = strstr(g_strchomp(errors), "cltrail: ");
-    return WEXITSTATUS(status) ? g_strdup(ours ? ours + strlen("cltrail: ") : errors) : NULL;
+    return WEXITSTATUS(status) ? g_strdup(ours ? ours + strlen("cltrail: ") : errors) : nullptr;
 }
 
 static void remove_trace(const char *directory)
 {
-    g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
+    g_autoptr(GDir) listing = g_dir_open(directory, 0, nullptr);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *path = g_build_filename(directory, name, NULL);
+        g_autofree char *path = g_build_filename(directory, name, nullptr);
         unlink(path);
     }
     rmdir(directory);
@@ -121,15 +122,15 @@ static void remove_trace(const char *directory)
 
 static char *trace_test(const char *self, const char *number, uint64_t *accesses)
 {
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autofree char *directory = g_dir_make_tmp("cltrail-doctor-XXXXXX", &error);
     if (!directory)
         return g_strdup(error->message);
-    g_autofree char *output = NULL;
+    g_autofree char *output = nullptr;
     char *fault = run_self((const char *[]){self, "record", "-q", "-o", directory, "--", self,
-                                            "doctor", "--test-device", number, NULL},
+                                            "doctor", "--test-device", number, nullptr},
                            &output);
-    struct cltrail_trace *trace = fault ? NULL : cltrail_open(directory, cli_relay, NULL);
+    struct cltrail_trace *trace = fault ? nullptr : cltrail_open(directory, cli_relay, nullptr);
     if (!fault)
         fault = trace ? self_test_check(trace, accesses) : g_strdup("its trace cannot be read");
     cltrail_close(trace);
@@ -141,17 +142,17 @@ static bool check_device(const char *self, unsigned index, const char *name)
 {
     g_autofree char *number = g_strdup_printf("%u", index);
     g_autofree char *part = g_strdup_printf("device %u", index);
-    show(part, name, NULL);
+    show(part, name, nullptr);
     uint64_t accesses = 0;
     g_autofree char *fault = trace_test(self, number, &accesses);
     if (!fault) {
         g_autofree char *text =
             g_strdup_printf("all %" PRIu64 " accesses traced exactly", accesses);
-        return show("  test", text, NULL);
+        return show("  test", text, nullptr);
     }
-    g_autofree char *output = NULL;
+    g_autofree char *output = nullptr;
     g_autofree char *bare_fault =
-        run_self((const char *[]){self, "doctor", "--test-device", number, NULL}, &output);
+        run_self((const char *[]){self, "doctor", "--test-device", number, nullptr}, &output);
     return show("  test", fault,
                 bare_fault ? "the test fails without cltrail too: repair or update the driver"
                            : "mend what failed above, if anything; otherwise report this output as "
@@ -162,9 +163,9 @@ static bool check_devices(void)
 {
     setup_use_capable_loader(); /* so that the devices are those that a recording sees */
     g_autofree char *self = setup_own_path();
-    g_autofree char *list = NULL;
+    g_autofree char *list = nullptr;
     g_autofree char *fault =
-        run_self((const char *[]){self, "doctor", "--list-devices", NULL}, &list);
+        run_self((const char *[]){self, "doctor", "--list-devices", nullptr}, &list);
     if (fault)
         return show("devices", fault,
                     "install a loader, or find the faulty driver by setting OCL_ICD_VENDORS to "

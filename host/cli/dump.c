@@ -32,11 +32,12 @@ static const GOptionEntry options[] = {
     {"group", 0, 0, G_OPTION_ARG_FILENAME, &group_text, "only this work-group, x fastest", "N"},
     {"item", 0, 0, G_OPTION_ARG_FILENAME, &item_text, "only this linear global id", "N"},
     {"site", 0, 0, G_OPTION_ARG_FILENAME, &site_text, "only this site", "N"},
-    {"launches", 0, 0, G_OPTION_ARG_NONE, &list_launches, "print launches, not their events", NULL},
-    {"calls", 0, 0, G_OPTION_ARG_NONE, &list_calls, "print the log of API calls", NULL},
-    {"programs", 0, 0, G_OPTION_ARG_NONE, &list_programs, "print the replay programs", NULL},
+    {"launches", 0, 0, G_OPTION_ARG_NONE, &list_launches, "print launches, not their events",
+     nullptr},
+    {"calls", 0, 0, G_OPTION_ARG_NONE, &list_calls, "print the log of API calls", nullptr},
+    {"programs", 0, 0, G_OPTION_ARG_NONE, &list_programs, "print the replay programs", nullptr},
     {"blocks", 0, 0, G_OPTION_ARG_NONE, &list_blocks, "print the blocks of the trace's files",
-     NULL},
+     nullptr},
     {0},
 };
 
@@ -84,7 +85,7 @@ static void check_group(struct dump *dump, const struct cltrail_launch *launch, 
     cltrail_replayer_limit(dump->replayer, ITEM_CHECK_STEPS);
     replayer_limit_fetches(dump->replayer, ITEM_CHECK_CHUNKS);
     cltrail_replay(dump->replayer, launch, group, CLTRAIL_ALL_LANES,
-                   &(struct cltrail_visitor){&(uint64_t){0}, .batch = count_events});
+                   &(struct cltrail_visitor){&(uint64_t){}, .batch = count_events});
     cltrail_replayer_limit(dump->replayer, 0);
     replayer_limit_fetches(dump->replayer, UINT64_MAX);
 }
@@ -156,7 +157,7 @@ static void print_launch_row(const struct cltrail_launch *launch)
     g_autofree char *reason = text_csv(launch->reason);
     const uint64_t *global = launch->geometry.global_size, *local = launch->geometry.local_size;
     printf("%" PRIu64 ",%s,%" PRIu32 ",%" PRIu32 ",%s,%d", launch->number, name, launch->process,
-           launch->queue, cltrail_status_name(launch->status), launch->kernel != NULL);
+           launch->queue, cltrail_status_name(launch->status), launch->kernel != nullptr);
     for (int i = 0; i < 6; i++)
         printf(",%" PRIu64, i < 3 ? global[i] : local[i - 3]);
     printf(",%" PRIu64 ",%" PRIu64 ",%.15g,%s\n", launch->groups, launch->groups_available,

@@ -38,9 +38,8 @@ const struct command_help help_export = {
     .options = options,
 };
 
-static void write_perfetto(struct cltrail_trace *trace, const struct scope *scope, FILE *out)
+static void write_perfetto(struct cltrail_trace *trace, const struct scope *, FILE *out)
 {
-    (void)scope;
     timeline_export_perfetto(trace, out);
 }
 
@@ -50,7 +49,7 @@ static void write_profile(struct cltrail_trace *trace, const struct scope *scope
 {
     struct stat status;
     bool is_file = out != stdout && lstat(output_path, &status) == 0 && S_ISREG(status.st_mode);
-    g_autofree char *directory = is_file ? g_strconcat(output_path, ".sources", NULL) : NULL;
+    g_autofree char *directory = is_file ? g_strconcat(output_path, ".sources", nullptr) : nullptr;
     struct source_paths *paths = source_paths_new(directory);
     struct profile *profile = profile_trace(trace, scope, chosen_model(), budget);
     cli_progress_end();

@@ -7,14 +7,14 @@
 enum { OPTION_COLUMN = 22 };
 
 #define COMMAND_ENTRY(name) {#name, &help_##name, command_##name},
-static const struct command commands[] = {COMMANDS(COMMAND_ENTRY){0}};
+static const struct command commands[] = {COMMANDS(COMMAND_ENTRY){}};
 
 const struct command *command_find(const char *name)
 {
     for (const struct command *command = commands; command->name; command++)
         if (!strcmp(command->name, name))
             return command;
-    return NULL;
+    return nullptr;
 }
 
 /* The first option from here on that is not hidden, or null. */
@@ -22,12 +22,12 @@ static const GOptionEntry *shown(const GOptionEntry *option)
 {
     while (option && option->flags & G_OPTION_FLAG_HIDDEN)
         option++;
-    return option && option->long_name ? option : NULL;
+    return option && option->long_name ? option : nullptr;
 }
 
 static char *option_usage(const GOptionEntry *option)
 {
-    GString *usage = g_string_new(NULL);
+    GString *usage = g_string_new(nullptr);
     if (option->short_name)
         g_string_printf(usage, "-%c, ", option->short_name);
     g_string_append_printf(usage, "--%s", option->long_name);
@@ -101,11 +101,11 @@ static void print_manual_section(const struct command *command)
         g_strdup_printf("cltrail %s %s%s", command->name,
                         shown(help->options) ? "[OPTION...] " : "", help->operands);
     print_roff(".SS", usage);
-    print_roff(NULL, help->description);
+    print_roff(nullptr, help->description);
     for (const GOptionEntry *option = shown(help->options); option; option = shown(option + 1)) {
         g_autofree char *flag = option_usage(option);
         print_roff(".TP\n.B", flag);
-        print_roff(NULL, option->description);
+        print_roff(nullptr, option->description);
     }
     print_roff(".PP\nExample:\n.RS\n.EX", help->example);
     puts(".EE\n.RE");

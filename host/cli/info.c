@@ -12,8 +12,9 @@ enum { MAX_UNFINISHED_SHOWN = 8 };
 static gboolean as_json, verify_all;
 
 static const GOptionEntry options[] = {
-    {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "print JSON", NULL},
-    {"verify", 0, 0, G_OPTION_ARG_NONE, &verify_all, "check every block and every checksum", NULL},
+    {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "print JSON", nullptr},
+    {"verify", 0, 0, G_OPTION_ARG_NONE, &verify_all, "check every block and every checksum",
+     nullptr},
     {0},
 };
 

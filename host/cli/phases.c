@@ -23,7 +23,7 @@ const struct command_help help_phases = {
     .example = "cltrail phases --extract small.trace && cltrail report small.trace",
     .options =
         (const GOptionEntry[]){
-            {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "print JSON", NULL},
+            {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "print JSON", nullptr},
             {"extract", 0, 0, G_OPTION_ARG_FILENAME, &directory,
              "write a trace of typical iterations here", "DIR"},
             {0},
@@ -32,7 +32,7 @@ const struct command_help help_phases = {
 
 static void check_extractable(const struct source *sources)
 {
-    g_autoptr(GDir) existing = g_dir_open(directory, 0, NULL);
+    g_autoptr(GDir) existing = g_dir_open(directory, 0, nullptr);
     if (existing && g_dir_read_name(existing))
         cli_fail("%s is not empty; --extract needs a new directory", directory);
     for (; sources->trace; sources++)
@@ -69,7 +69,7 @@ static void print_text(const json_t *rows, const struct source *sources)
     struct table table = phase_table;
     table.title = sources->trace && sources->process->extracted
                       ? "Phases of the run that this trace was extracted from"
-                      : NULL;
+                      : nullptr;
     table.rows_in_text = SIZE_MAX;
     table_print(&table, rows, sources[0].trace && sources[1].trace, stdout);
 }
@@ -79,13 +79,13 @@ int command_phases(int argc, char **argv)
     struct cltrail_trace *trace = cli_parse_and_open(&help_phases, argc, argv);
     g_autofree struct source *sources = sources_open(trace);
     g_autoptr(GArray) phases = phases_new();
-    struct extraction totals = {0};
+    struct extraction totals = {};
     if (directory)
         check_extractable(sources);
     for (const struct source *source = sources; source->trace; source++) {
         struct notes *notes = notes_read(source);
         if (!directory)
-            phases_find(phases, source, notes, NULL, NULL);
+            phases_find(phases, source, notes, nullptr, nullptr);
         else if (!phases_extract(phases, source, notes, directory, &totals))
             cli_fail("cannot write to %s: %s", directory, g_strerror(errno));
         notes_free(notes);
@@ -98,7 +98,7 @@ int command_phases(int argc, char **argv)
     json_t *rows = phases_json(phases);
     if (as_json) {
         cli_print_json(json_pack("{sO so*}", "phases", rows, "extracted",
-                                 directory ? extraction_json(&totals) : NULL));
+                                 directory ? extraction_json(&totals) : nullptr));
     } else {
         print_text(rows, sources);
         if (directory)

@@ -26,10 +26,8 @@ static const char *const cache_switches[][2] = {
     {"OPENCV_OPENCL_CACHE_ENABLE", "0"},
 };
 
-static gboolean set_variable(const char *flag, const char *value, void *data, GError **error)
+static gboolean set_variable(const char *flag, const char *value, void *, GError **)
 {
-    (void)data;
-    (void)error;
     const char *name = !strcmp(flag, "-o") ? "output" : flag + strlen("--");
     if (value && !*value)
         cli_fail("%s needs a value", flag);
@@ -53,7 +51,7 @@ static gboolean quiet;
 
 static const GOptionEntry entries[] = {
     OPTIONS(OPTION_ENTRY) /* and one that the layer need not know: */
-    {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "print no summary", NULL},
+    {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "print no summary", nullptr},
     {0},
 };
 
@@ -99,7 +97,7 @@ static int run_program(char **command)
     if (child == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL); /* whoever kills us means the program */
         signal(SIGCHLD, given_action);
-        sigprocmask(SIG_SETMASK, &given_mask, NULL);
+        sigprocmask(SIG_SETMASK, &given_mask, nullptr);
         execvp(command[0], command);
         int error = errno;
         cli_warn("cannot run %s: %s", command[0], g_strerror(error));
@@ -126,7 +124,7 @@ static int exit_like(int status)
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, number);
-    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    sigprocmask(SIG_UNBLOCK, &only, nullptr);
     raise(number);
     return 128 + number;
 }
@@ -171,7 +169,7 @@ static void print_verdict(struct cltrail_trace *trace, const struct tally *tally
 
 static void print_summary(const struct options *options, const char *name)
 {
-    struct cltrail_trace *trace = trace_open_rank(options->output, job_rank(), cli_relay, NULL);
+    struct cltrail_trace *trace = trace_open_rank(options->output, job_rank(), cli_relay, nullptr);
     if (!trace)
         return;
     struct tally tally = tally_trace(trace);
@@ -212,7 +210,7 @@ static bool has_files(const char *directory)
 int command_record(int argc, char **argv)
 {
     cli_parse(&help_record, &argc, &argv, 1, INT_MAX);
-    argv[argc] = NULL;
+    argv[argc] = nullptr;
     struct options options;
     char error[512];
     if (!options_from_environment(&options, error, sizeof error))
@@ -231,7 +229,7 @@ int command_record(int argc, char **argv)
     g_autofree char *directory = output_directory_prepare(name, run);
     options.output = directory;
     g_setenv(RUN_VARIABLE, run_text, TRUE);
-    set_variable("--output", directory, NULL, NULL);
+    set_variable("--output", directory, nullptr, nullptr);
 
     int status = run_program(argv + 1);
     /* Nothing that befalls the summary may change the exit status. */

@@ -37,7 +37,7 @@ int command_report(int argc, char **argv)
         cli_fail("give --json or --html, not both");
     const struct model *model = chosen_model();
     struct scope scope = chosen_scope(trace);
-    FILE *page = html_path ? output_open(html_path) : NULL;
+    FILE *page = html_path ? output_open(html_path) : nullptr;
     cli_explain_empty(trace);
 
     struct profile *profile = profile_trace(trace, &scope, model, chosen_budget());

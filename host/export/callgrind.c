@@ -63,7 +63,7 @@ void export_callgrind(const struct profile *profile, struct source_paths *paths,
     g_autoptr(GHashTable) objects = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) functions = g_hash_table_new(g_str_hash, g_str_equal);
-    double totals[EVENT_COUNT] = {0};
+    double totals[EVENT_COUNT] = {};
     for (guint k = 0; k < profile->kernels->len; k++) {
         const struct kernel_profile *kernel = profile->kernels->pdata[k];
         const char *last_path = "", *last_function = "";

@@ -18,15 +18,13 @@ struct coverage {
     GHashTable *by_path;
 };
 
-static int compare_lines(const void *a, const void *b, void *unused)
+static int compare_lines(const void *a, const void *b, void *)
 {
-    (void)unused;
     return (a > b) - (a < b);
 }
 
-static int compare_keys(const void *a, const void *b, void *unused)
+static int compare_keys(const void *a, const void *b, void *)
 {
-    (void)unused;
     return strcmp(a, b);
 }
 
@@ -47,8 +45,8 @@ static struct file_coverage *find_file(struct coverage *coverage,
     if (!file) {
         file = g_new(struct file_coverage, 1);
         *file = (struct file_coverage){
-            path, g_ptr_array_new(), g_tree_new_full(compare_lines, NULL, NULL, g_free),
-            g_tree_new_full(compare_keys, NULL, g_free, (GDestroyNotify)g_array_unref)};
+            path, g_ptr_array_new(), g_tree_new_full(compare_lines, nullptr, nullptr, g_free),
+            g_tree_new_full(compare_keys, nullptr, g_free, (GDestroyNotify)g_array_unref)};
         g_hash_table_insert(coverage->by_path, (void *)path, file);
         g_ptr_array_add(coverage->files, file);
     }
@@ -67,7 +65,7 @@ static double *line_count(struct file_coverage *file, uint32_t line)
 static void add_lines(struct coverage *coverage, const struct kernel_profile *profile)
 {
     const struct cltrail_kernel *kernel = profile->kernel;
-    g_autoptr(GHashTable) busiest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) busiest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (uint32_t index = 0; index < kernel->block_count; index++) {
         const struct cltrail_block *block = &kernel->blocks[index];
         double *count = &profile->tallies->block_counts[index];
@@ -86,7 +84,7 @@ static void add_lines(struct coverage *coverage, const struct kernel_profile *pr
 static void add_branches(struct coverage *coverage, const struct kernel_profile *profile)
 {
     const struct cltrail_kernel *kernel = profile->kernel;
-    g_autoptr(GHashTable) ranks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) ranks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (uint32_t index = 0; index < kernel->site_count; index++) {
         const struct cltrail_site *site = &kernel->sites[index];
         const struct tally *tally = profile->tallies->by_site[index];
@@ -119,7 +117,7 @@ static void add_branches(struct coverage *coverage, const struct kernel_profile 
 
 static void print_functions(const struct file_coverage *file, FILE *out)
 {
-    g_autoptr(GHashTable) items = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GHashTable) items = g_hash_table_new_full(g_str_hash, g_str_equal, nullptr, g_free);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < file->kernels->len; i++) {
         const struct kernel_profile *kernel = file->kernels->pdata[i];
@@ -145,7 +143,7 @@ static void print_branches(const struct file_coverage *file, FILE *out)
     for (GTreeNode *node = g_tree_node_first(file->branches); node; node = g_tree_node_next(node)) {
         const GArray *outcomes = g_tree_node_value(node);
         const double *counts = (const double *)outcomes->data;
-        unsigned long line = strtoul(g_tree_node_key(node), NULL, 10);
+        unsigned long line = strtoul(g_tree_node_key(node), nullptr, 10);
         block = line == last_line ? block + 1 : 0;
         last_line = line;
         double reached = 0;
@@ -177,7 +175,7 @@ static void print_lines(const struct file_coverage *file, FILE *out)
 void export_lcov(const struct profile *profile, struct source_paths *paths, FILE *out)
 {
     struct coverage coverage = {paths, g_ptr_array_new_with_free_func(file_free),
-                                g_hash_table_new(NULL, NULL)};
+                                g_hash_table_new(nullptr, nullptr)};
     for (guint k = 0; k < profile->kernels->len; k++) {
         struct kernel_profile *kernel = profile->kernels->pdata[k];
         g_ptr_array_add(find_file(&coverage, kernel->kernel, kernel->kernel->place.file)->kernels,

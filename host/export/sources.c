@@ -17,8 +17,8 @@ struct source_paths {
 struct source_paths *source_paths_new(const char *directory)
 {
     struct source_paths *paths = g_new0(struct source_paths, 1);
-    paths->directory = directory ? g_canonicalize_filename(directory, NULL) : NULL;
-    paths->by_source = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    paths->directory = directory ? g_canonicalize_filename(directory, nullptr) : nullptr;
+    paths->by_source = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     paths->strings = g_string_chunk_new(4096);
     return paths;
 }
@@ -39,7 +39,7 @@ const char *source_paths_error(const struct source_paths *paths)
 
 static GString *joined_lines(const struct cltrail_source *source)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (uint32_t line = 0; line < source->line_count; line++)
         g_string_append_c(g_string_append(text, source->lines[line]), '\n');
     return text;
@@ -49,10 +49,10 @@ static GString *joined_lines(const struct cltrail_source *source)
 static bool file_holds(const char *path, const GString *text)
 {
     GStatBuf status;
-    g_autofree char *contents = NULL;
+    g_autofree char *contents = nullptr;
     if (g_stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
         (size_t)status.st_size > 2 * text->len || status.st_size == 0 ||
-        !g_file_get_contents(path, &contents, NULL, NULL))
+        !g_file_get_contents(path, &contents, nullptr, nullptr))
         return false;
     g_autoptr(GString) found = g_string_new(contents);
     g_string_replace(found, "\r\n", "\n", 0);
@@ -68,8 +68,8 @@ static char *write_copy(struct source_paths *paths, const char *file, const GStr
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
     g_strcanon(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "._-", '_');
     g_autofree char *folder = g_strdup_printf("%s/%.8s", paths->directory, hash);
-    char *path = g_build_filename(folder, name[strspn(name, ".")] ? name : "source.cl", NULL);
-    g_autoptr(GError) error = NULL;
+    char *path = g_build_filename(folder, name[strspn(name, ".")] ? name : "source.cl", nullptr);
+    g_autoptr(GError) error = nullptr;
     bool made = g_mkdir_with_parents(folder, 0777) == 0;
     if (!(made && g_file_set_contents(path, text->str, (gssize)text->len, &error)) && !paths->error)
         paths->error = made ? g_strdup(error->message)
@@ -82,7 +82,7 @@ const char *source_path(struct source_paths *paths, const struct cltrail_kernel 
 {
     const struct cltrail_source *source = cltrail_source(kernel, file);
     g_autofree char *key =
-        source ? g_strdup_printf("%p", (void *)source) : g_strconcat(" ", file, NULL);
+        source ? g_strdup_printf("%p", (void *)source) : g_strconcat(" ", file, nullptr);
     const char *known = g_hash_table_lookup(paths->by_source, key);
     if (known)
         return known;
@@ -93,7 +93,7 @@ const char *source_path(struct source_paths *paths, const struct cltrail_kernel 
         g_autoptr(GString) text = source ? joined_lines(source) : g_string_new("\n");
         bool in_place = source && strcmp(path, file) == 0 && file_holds(file, text);
         g_free(path);
-        path = in_place ? g_canonicalize_filename(file, NULL) : write_copy(paths, file, text);
+        path = in_place ? g_canonicalize_filename(file, nullptr) : write_copy(paths, file, text);
         g_strdelimit(path, "\r\n", '?');
     }
     known = g_string_chunk_insert_const(paths->strings, path);

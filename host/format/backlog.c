@@ -34,7 +34,7 @@ static void write_and_free(struct backlog *backlog, struct parcel *parcel, bool 
         block_writer_add_keyed(backlog->blocks, parcel->block, parcel->bytes.data, parcel->packing);
     if (parcel->bytes.capacity > KEPT_BYTES) {
         free(parcel->bytes.data);
-        parcel->bytes = (struct bytes){0};
+        parcel->bytes = (struct bytes){};
     }
     pthread_mutex_lock(&backlog->lock);
     LL_PREPEND(backlog->spare, parcel);
@@ -55,7 +55,7 @@ static void *write_until_closed(void *argument)
             backlog->waiting = parcel->next;
         pthread_mutex_unlock(&backlog->lock);
         if (!parcel)
-            return NULL;
+            return nullptr;
         write_and_free(backlog, parcel, true);
     }
 }
@@ -66,18 +66,18 @@ static void add_thread(struct backlog *backlog)
     sigset_t all, before; /* the app's signals are for its own threads */
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    if (pthread_create(thread, NULL, write_until_closed, backlog) == 0) {
+    if (pthread_create(thread, nullptr, write_until_closed, backlog) == 0) {
         pthread_setname_np(*thread, "cltrail-write");
         backlog->thread_count++;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 struct backlog *backlog_new(struct block_writer *blocks)
 {
     struct backlog *backlog = malloc(sizeof *backlog);
     if (!backlog)
-        return NULL;
+        return nullptr;
     cpu_set_t cores;
     int half = sched_getaffinity(0, sizeof cores, &cores) ? MOST_THREADS : CPU_COUNT(&cores) / 2;
     *backlog = (struct backlog){.blocks = blocks,
@@ -101,7 +101,7 @@ void backlog_free(struct backlog *backlog)
     pthread_cond_broadcast(&backlog->has_work);
     pthread_mutex_unlock(&backlog->lock);
     for (unsigned i = 0; i < backlog->thread_count; i++)
-        pthread_join(backlog->threads[i], NULL);
+        pthread_join(backlog->threads[i], nullptr);
     for (int i = 0; i < PARCELS; i++)
         free(backlog->parcels[i].bytes.data);
     free(backlog);

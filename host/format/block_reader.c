@@ -102,7 +102,7 @@ static bool check_header(struct block_file *file, char *error)
     struct block first;
     if (!has_magic && !read_header(file, sizeof *header, &first))
         return refuse(error, "is not a cltrail trace");
-    *header = (struct file_header){0};
+    *header = (struct file_header){};
     note_damage(file, 0);
     return true;
 }
@@ -153,7 +153,7 @@ static bool list_from_index(struct block_file *file, struct bytes *list)
         !read_header(file, file->size - sizeof end, &end) || end.type != BLOCK_END)
         return false;
     file->complete = end.count == 1;
-    struct codec codec = {0};
+    struct codec codec = {};
     uint64_t limit = end.offset, at = end.first;
     while (at && read_header(file, at, &index) && add_entries(file, &index, &codec, list, &limit))
         at = index.first;
@@ -267,13 +267,13 @@ static bool is_listed(const struct bytes *list, const struct block *block)
 bool block_file_list(struct block_file *file)
 {
     /* The journal comes first: what a live writer then takes out of it will be in the file. */
-    struct block tails[LOG_COUNT] = {0};
+    struct block tails[LOG_COUNT] = {};
     read_journal(file, tails);
     struct stat status;
     if (fstat(file->descriptor, &status) == 0)
         file->size = (uint64_t)status.st_size;
 
-    struct bytes list = {0};
+    struct bytes list = {};
     if (!list_from_index(file, &list))
         list_by_scanning(file, &list);
     for (unsigned i = 0; i < LOG_COUNT; i++) {

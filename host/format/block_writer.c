@@ -185,7 +185,7 @@ bool block_writer_holds(struct block_writer *writer, uint64_t key)
 static struct codec *borrow_codec(struct block_writer *writer)
 {
     for (size_t i = 0; i < SPARE_CODECS; i++) {
-        struct codec *codec = atomic_exchange(&writer->spare_codecs[i], NULL);
+        struct codec *codec = atomic_exchange(&writer->spare_codecs[i], nullptr);
         if (codec)
             return codec;
     }
@@ -210,8 +210,8 @@ struct block_writer *block_writer_create(const char *path, const struct file_hea
 {
     struct block_writer *writer = calloc(1, sizeof *writer);
     if (!writer)
-        return NULL;
-    pthread_mutex_init(&writer->lock, NULL);
+        return nullptr;
+    pthread_mutex_init(&writer->lock, nullptr);
     writer->header = *header;
     memcpy(writer->header.magic, FILE_MAGIC, sizeof writer->header.magic);
     writer->header.version = FORMAT_VERSION;
@@ -225,7 +225,7 @@ struct block_writer *block_writer_create(const char *path, const struct file_hea
         return writer;
     block_writer_close(writer, false);
     errno = error;
-    return NULL;
+    return nullptr;
 }
 
 int block_writer_close(struct block_writer *writer, bool sync)
@@ -327,7 +327,7 @@ void block_writer_seal(struct block_writer *writer, bool complete, uint64_t laun
         write_index(writer);
         struct block end = {.type = BLOCK_END, .first = writer->last_index, .count = complete};
         /* What follows overwrites it, so that no cut file ends as a whole one does. */
-        if (append(writer, &end, NULL))
+        if (append(writer, &end, nullptr))
             writer->size = end.offset;
         writer->sealed_size = writer->size;
     }

@@ -3,7 +3,6 @@
 #ifndef CLTRAIL_BYTES_H
 #define CLTRAIL_BYTES_H
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,7 +46,7 @@ static inline bool bytes_reserve(struct bytes *bytes, size_t more)
     if (bytes->data && more <= bytes->capacity - bytes->size)
         return true;
     size_t capacity = 2 * bytes->size + more + 256;
-    uint8_t *data = more < SIZE_MAX / 4 ? realloc(bytes->data, capacity) : NULL;
+    uint8_t *data = more < SIZE_MAX / 4 ? realloc(bytes->data, capacity) : nullptr;
     if (!data) {
         bytes->failed = true;
         return false;
@@ -103,7 +102,7 @@ static inline const uint8_t *get_raw(struct cursor *in, uint64_t size)
 {
     if (size > cursor_left(in)) {
         cursor_fail(in);
-        return NULL;
+        return nullptr;
     }
     in->at += size;
     return in->at - size;
@@ -144,7 +143,7 @@ static inline uint64_t get_u64(struct cursor *in)
 /* A view of the next string; "" on failure. */
 static inline const char *get_text(struct cursor *in)
 {
-    const uint8_t *nul = in->at < in->end ? memchr(in->at, 0, cursor_left(in)) : NULL;
+    const uint8_t *nul = in->at < in->end ? memchr(in->at, 0, cursor_left(in)) : nullptr;
     if (!nul) {
         cursor_fail(in);
         return "";

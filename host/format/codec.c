@@ -17,7 +17,7 @@ void codec_release(struct codec *codec)
     ZSTD_freeDCtx(codec->decompressor);
     free(codec->packed.data);
     free(codec->filtered.data);
-    *codec = (struct codec){0};
+    *codec = (struct codec){};
 }
 
 static uint32_t load_word(const uint8_t *data, size_t index)
@@ -97,9 +97,9 @@ static size_t pack_xz(struct codec *codec, const uint8_t *data, size_t size, uin
     options.dict_size = size < LZMA_DICT_SIZE_MIN  ? LZMA_DICT_SIZE_MIN
                         : size > XZ_MAX_DICTIONARY ? XZ_MAX_DICTIONARY
                                                    : (uint32_t)size;
-    lzma_filter filters[] = {{LZMA_FILTER_LZMA2, &options}, {LZMA_VLI_UNKNOWN, NULL}};
+    lzma_filter filters[] = {{LZMA_FILTER_LZMA2, &options}, {LZMA_VLI_UNKNOWN, nullptr}};
     size_t packed = 0;
-    lzma_ret result = lzma_stream_buffer_encode(filters, LZMA_CHECK_NONE, NULL, data, size,
+    lzma_ret result = lzma_stream_buffer_encode(filters, LZMA_CHECK_NONE, nullptr, data, size,
                                                 codec->packed.data, &packed, size);
     return result == LZMA_OK ? packed : size;
 }
@@ -171,8 +171,8 @@ static bool unpack_xz(const struct block *block, const void *packed, uint8_t *ou
 {
     uint64_t memory_limit = (uint64_t)2 * XZ_MAX_DICTIONARY;
     size_t read = 0, written = 0;
-    return lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed, &read, block->packed_size, out,
-                                     &written, block->size) == LZMA_OK &&
+    return lzma_stream_buffer_decode(&memory_limit, 0, nullptr, packed, &read, block->packed_size,
+                                     out, &written, block->size) == LZMA_OK &&
            written == block->size;
 }
 

@@ -21,7 +21,7 @@ struct field field_find(struct field message, const char *name, size_t index)
     size_t left = message.size;
     while (left) {
         const char *newline = memchr(at, '\n', left);
-        const char *space = newline ? memchr(at, ' ', (size_t)(newline - at)) : NULL;
+        const char *space = newline ? memchr(at, ' ', (size_t)(newline - at)) : nullptr;
         if (!space)
             break;
         left -= (size_t)(newline + 1 - at);
@@ -36,5 +36,5 @@ struct field field_find(struct field message, const char *name, size_t index)
         at = newline + 1 + size + 1;
         left -= size + 1;
     }
-    return (struct field){0};
+    return (struct field){};
 }

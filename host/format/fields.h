@@ -3,7 +3,6 @@
 #ifndef CLTRAIL_FIELDS_H
 #define CLTRAIL_FIELDS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 

@@ -20,7 +20,7 @@ int32_t job_rank(void)
 {
     for (size_t i = 0; i < sizeof rank_variables / sizeof *rank_variables; i++) {
         const char *text = getenv(rank_variables[i]);
-        char *end = NULL;
+        char *end = nullptr;
         long rank = text ? strtol(text, &end, 10) : -1;
         if (rank >= 0 && rank <= INT32_MAX && end != text && !*end)
             return (int32_t)rank;
@@ -45,6 +45,6 @@ uint64_t job_run(void)
 {
     const char *text = getenv(RUN_VARIABLE);
     if (text && *text)
-        return strtoull(text, NULL, 16);
+        return strtoull(text, nullptr, 16);
     return job_id() ? job_id() : (uint64_t)getpgrp();
 }

@@ -50,7 +50,7 @@ static void *map_file(const char *path)
     }
     void *mapping = MAP_FAILED;
     if (posix_fallocate(descriptor, 0, JOURNAL_BYTES) == 0)
-        mapping = mmap(NULL, JOURNAL_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+        mapping = mmap(nullptr, JOURNAL_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     close(descriptor);
     if (mapping == MAP_FAILED)
         unlink(path);
@@ -66,8 +66,9 @@ static struct journal_log *map_journal(struct journal *journal)
                                "files, so a crash would have lost the latest launches";
     block_writer_add(journal->blocks, (struct block){.type = BLOCK_NOTE}, note, strlen(note),
                      PACK_FAST);
-    mapping = mmap(NULL, JOURNAL_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return mapping == MAP_FAILED ? NULL : mapping;
+    mapping =
+        mmap(nullptr, JOURNAL_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return mapping == MAP_FAILED ? nullptr : mapping;
 }
 
 static bool find_tail(struct journal *journal, unsigned which)
@@ -107,7 +108,7 @@ static bool empty_tail(struct journal *journal, unsigned which)
     if (!write_log(journal, which, log->now.lowest, log->now.highest, log->tail->data,
                    log->now.used))
         return false;
-    move_to(log, (struct position){0});
+    move_to(log, (struct position){});
     return true;
 }
 
@@ -205,11 +206,11 @@ void journal_drain(struct journal *journal)
     if (remove) {
         unlink(journal->path);
         munmap(journal->mapping, JOURNAL_BYTES);
-        journal->mapping = NULL;
+        journal->mapping = nullptr;
     }
     for (unsigned log = 0; log < LOG_COUNT; log++) {
         if (remove)
-            journal->logs[log].tail = NULL;
+            journal->logs[log].tail = nullptr;
         pthread_mutex_unlock(&journal->logs[log].lock);
     }
 }
@@ -219,12 +220,12 @@ struct journal *journal_new(struct block_writer *blocks, const char *trace_path)
     struct journal *journal = calloc(1, sizeof *journal);
     if (!journal || asprintf(&journal->path, "%s" JOURNAL_SUFFIX, trace_path) < 0) {
         free(journal);
-        return NULL;
+        return nullptr;
     }
     journal->blocks = blocks;
-    pthread_mutex_init(&journal->mapping_lock, NULL);
+    pthread_mutex_init(&journal->mapping_lock, nullptr);
     for (unsigned log = 0; log < LOG_COUNT; log++)
-        pthread_mutex_init(&journal->logs[log].lock, NULL);
+        pthread_mutex_init(&journal->logs[log].lock, nullptr);
     return journal;
 }
 

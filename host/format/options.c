@@ -1,6 +1,7 @@
 #include "host/format/options.h"
 
 #include <fnmatch.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,8 +25,7 @@ static bool read_whole(const char **text, uint64_t *value)
     const char *start = *text;
     uint64_t sum = 0;
     for (; **text >= '0' && **text <= '9'; ++*text)
-        if (__builtin_mul_overflow(sum, 10, &sum) ||
-            __builtin_add_overflow(sum, **text - '0', &sum))
+        if (ckd_mul(&sum, sum, 10) || __builtin_add_overflow(sum, **text - '0', &sum))
             return false;
     if (*text > start)
         *value = sum;
@@ -52,7 +52,7 @@ bool options_parse_size(const char *text, uint64_t *bytes)
     if (!read_decimal(&text, &value))
         return false;
     static const char units[] = "KkMmGgTt";
-    const char *unit = *text ? strchr(units, *text) : NULL;
+    const char *unit = *text ? strchr(units, *text) : nullptr;
     if (unit) {
         value *= (double)((uint64_t)1024 << 10 * ((unit - units) / 2));
         text++;
@@ -68,7 +68,7 @@ bool options_parse_size(const char *text, uint64_t *bytes)
 static const char *parse_text(const char *text, const char **value)
 {
     *value = text;
-    return NULL;
+    return nullptr;
 }
 
 static const char *parse_switch(const char *text, bool *value)
@@ -77,7 +77,7 @@ static const char *parse_switch(const char *text, bool *value)
     for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
         if (!strcasecmp(text, words[i])) {
             *value = i % 2;
-            return NULL;
+            return nullptr;
         }
     }
     return "0 or 1";
@@ -86,7 +86,7 @@ static const char *parse_switch(const char *text, bool *value)
 static const char *parse_level(const char *text, bool *api_only)
 {
     *api_only = !strcmp(text, "api");
-    return *api_only || !strcmp(text, "all") ? NULL : "all or api";
+    return *api_only || !strcmp(text, "all") ? nullptr : "all or api";
 }
 
 static const char *parse_buffer(const char *text, uint64_t *value)
@@ -95,7 +95,7 @@ static const char *parse_buffer(const char *text, uint64_t *value)
     if (!options_parse_size(text, &bytes) || bytes < MIN_BUFFER_BYTES)
         return "a size of at least 4K, such as 64M";
     *value = bytes;
-    return NULL;
+    return nullptr;
 }
 
 static bool skip_key(const char **text, const char *key)
@@ -143,21 +143,23 @@ static const char *parse_sampling(const char *text, struct sampling *value)
     if (!good || *text)
         return "launches=A-B, every=N, groups=P% or auto, or several with commas between";
     *value = sampling;
-    return NULL;
+    return nullptr;
 }
 
 #define OPTION_ENUM(member, flag, variable, value_name, help) OPTION_##member,
 enum option { OPTIONS(OPTION_ENUM) };
 
 #define OPTION_PARSER(member)                                                                      \
-    _Generic(&options->member, const char **: parse_text, struct sampling *: parse_sampling,       \
-             uint64_t *: parse_buffer,                                                             \
-             bool *: OPTION_##member == OPTION_api_only ? parse_level : parse_switch)
+    _Generic(&options->member,                                                                     \
+        const char **: parse_text,                                                                 \
+        struct sampling *: parse_sampling,                                                         \
+        uint64_t *: parse_buffer,                                                                  \
+        bool *: OPTION_##member == OPTION_api_only ? parse_level : parse_switch)
 
 static const char *variable_value(const char *variable)
 {
     const char *text = getenv(variable);
-    return text && *text ? text : NULL;
+    return text && *text ? text : nullptr;
 }
 
 bool options_from_environment(struct options *options, char *error, size_t error_size)
@@ -170,7 +172,7 @@ bool options_from_environment(struct options *options, char *error, size_t error
     const char *text, *expected;
 #define OPTION_READ(member, flag, variable, value_name, help)                                      \
     text = variable_value(variable);                                                               \
-    expected = text ? OPTION_PARSER(member)(text, &options->member) : NULL;                        \
+    expected = text ? OPTION_PARSER(member)(text, &options->member) : nullptr;                     \
     if (expected) {                                                                                \
         snprintf(error, error_size, "--%s (%s) takes %s, not \"%s\"", flag, variable, expected,    \
                  text);                                                                            \
@@ -182,7 +184,7 @@ bool options_from_environment(struct options *options, char *error, size_t error
 
 static void describe(char *text, size_t size, const char *flag, const char *value, bool is_switch)
 {
-    bool on = value != NULL;
+    bool on = value != nullptr;
     if (value && is_switch)
         parse_switch(value, &on);
     size_t used = strlen(text);

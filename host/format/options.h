@@ -3,7 +3,6 @@
 #ifndef CLTRAIL_OPTIONS_H
 #define CLTRAIL_OPTIONS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,10 +15,11 @@
     X(kernel, "kernel", "CLTRAIL_KERNEL", "GLOB", "trace only these kernels; commas part globs")   \
     X(sample, "sample", "CLTRAIL_SAMPLE", "SPEC", "launches=A-B, every=N, groups=P% or auto")      \
     X(buffer, "buffer", "CLTRAIL_BUFFER", "SIZE", "device memory for records, such as 64M")        \
-    X(verify, "verify", "CLTRAIL_VERIFY", NULL, "checksum every work-group of every launch")       \
-    X(record_all, "record-all", "CLTRAIL_RECORD_ALL", NULL, "record every index and condition")    \
-    X(live, "live", "CLTRAIL_LIVE", NULL, "show kernels, transfers and sensors as the app runs")   \
-    X(device_clock, "device-clock", "CLTRAIL_DEVICE_CLOCK", NULL,                                  \
+    X(verify, "verify", "CLTRAIL_VERIFY", nullptr, "checksum every work-group of every launch")    \
+    X(record_all, "record-all", "CLTRAIL_RECORD_ALL", nullptr, "record every index and condition") \
+    X(live, "live", "CLTRAIL_LIVE", nullptr,                                                       \
+      "show kernels, transfers and sensors as the app runs")                                       \
+    X(device_clock, "device-clock", "CLTRAIL_DEVICE_CLOCK", nullptr,                               \
       "time work-groups and marks on the device")
 
 /* The parts combine. With none given, they select everything. */

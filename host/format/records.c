@@ -230,7 +230,7 @@ void put_run(struct bytes *out, const struct run *run)
     put_varint(out, RESULT_RUN);
     put_varint(out, run->spans_size);
     put_raw(out, run->spans, run->spans_size);
-    put_varint(out, run->size * 2 + (run->data != NULL));
+    put_varint(out, run->size * 2 + (run->data != nullptr));
     if (run->data)
         put_raw(out, run->data, run->size);
     else
@@ -243,6 +243,6 @@ void get_run(struct cursor *in, struct run *run)
     run->spans = get_raw(in, run->spans_size);
     uint64_t size_and_inline = get_varint(in);
     run->size = size_and_inline / 2;
-    run->data = size_and_inline % 2 ? get_raw(in, run->size) : NULL;
+    run->data = size_and_inline % 2 ? get_raw(in, run->size) : nullptr;
     run->key = run->data ? content_key(run->data, run->size) : get_u64(in);
 }

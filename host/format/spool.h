@@ -4,7 +4,6 @@
 #ifndef CLTRAIL_SPOOL_H
 #define CLTRAIL_SPOOL_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -4,7 +4,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +20,7 @@ static char **single_path(const char *path)
     if (paths && (paths[0] = strdup(path)))
         return paths;
     free(paths);
-    return NULL;
+    return nullptr;
 }
 
 char **trace_files_find(const char *path, int32_t rank)
@@ -29,7 +28,7 @@ char **trace_files_find(const char *path, int32_t rank)
     struct dirent **entries;
     int count = scandir(path, &entries, is_trace_file, versionsort);
     if (count < 0)
-        return errno == ENOTDIR ? single_path(path) : NULL;
+        return errno == ENOTDIR ? single_path(path) : nullptr;
     const char *slash = path[strlen(path) - 1] == '/' ? "" : "/";
     char **paths = calloc((size_t)count + 1, sizeof *paths);
     char prefix[32] = "";
@@ -39,9 +38,9 @@ char **trace_files_find(const char *path, int32_t rank)
         const char *name = entries[i]->d_name;
         if (paths && !strncmp(name, prefix, strlen(prefix)) &&
             asprintf(&paths[found++], "%s%s%s", path, slash, name) < 0) {
-            paths[found - 1] = NULL;
+            paths[found - 1] = nullptr;
             trace_files_free(paths);
-            paths = NULL;
+            paths = nullptr;
         }
         free(entries[i]);
     }

@@ -56,7 +56,7 @@ static char *file_path(const char *directory, const struct cltrail_process *proc
     if (attempt)
         snprintf(suffix, sizeof suffix, "-%d", attempt + 1);
     if (asprintf(&path, "%s/%spid-%u%s" FILE_SUFFIX, directory, rank, process->pid, suffix) < 0)
-        return NULL;
+        return nullptr;
     return path;
 }
 
@@ -97,8 +97,8 @@ struct trace_writer *trace_writer_create(const char *directory, uint64_t run,
                                          const struct cltrail_process *process)
 {
     /* Absolute, since the app may change its working directory. */
-    char *absolute = make_private_directory(directory) ? realpath(directory, NULL) : NULL;
-    struct trace_writer *writer = absolute ? calloc(1, sizeof *writer) : NULL;
+    char *absolute = make_private_directory(directory) ? realpath(directory, nullptr) : nullptr;
+    struct trace_writer *writer = absolute ? calloc(1, sizeof *writer) : nullptr;
     bool created = writer && create_files(writer, absolute, run, process);
     free(absolute);
     if (!created) {
@@ -108,9 +108,9 @@ struct trace_writer *trace_writer_create(const char *directory, uint64_t run,
             block_writer_close(writer->blocks, false);
         }
         free(writer);
-        return NULL;
+        return nullptr;
     }
-    struct bytes bytes = {0};
+    struct bytes bytes = {};
     put_process(&bytes, process);
     add_built(writer, (struct block){.type = BLOCK_PROCESS}, &bytes);
     return writer;
@@ -168,7 +168,7 @@ uint32_t trace_write_device(struct trace_writer *writer, const struct cltrail_de
         return 0;
     KEEP_ERRNO;
     uint32_t number = writer->devices++;
-    struct bytes bytes = {0};
+    struct bytes bytes = {};
     put_device(&bytes, device);
     add_built(writer, (struct block){.type = BLOCK_DEVICE, .first = number}, &bytes);
     return number;
@@ -189,7 +189,7 @@ uint64_t trace_write_program(struct trace_writer *writer, struct field program,
     if (!writer)
         return 0;
     KEEP_ERRNO;
-    struct bytes manifest = {0};
+    struct bytes manifest = {};
     put_u64(&manifest, add_data(writer, program.data, program.size, PACK_TEXT));
     for (size_t i = 0;; i++) {
         struct field name = field_find(sources, "name", i), text = field_find(sources, "text", i);
@@ -276,7 +276,7 @@ void trace_write_groups(struct trace_writer *writer, uint64_t launch, uint64_t f
     if (!writer)
         return;
     KEEP_ERRNO;
-    struct bytes small = {0}, spans = {0};
+    struct bytes small = {}, spans = {};
     for (size_t at = 0, taken, size; at < count; at += taken) {
         taken = measure_run(entries + at, count - at, &size);
         small.size = spans.size = 0;
@@ -284,7 +284,7 @@ void trace_write_groups(struct trace_writer *writer, uint64_t launch, uint64_t f
             break;
         put_spans(&spans, first_group + at, entries + at, taken);
         struct run run = {.size = size, .spans = spans.data, .spans_size = spans.size};
-        struct parcel *parcel = size > INLINE_RUN_BYTES ? backlog_take(writer->backlog) : NULL;
+        struct parcel *parcel = size > INLINE_RUN_BYTES ? backlog_take(writer->backlog) : nullptr;
         struct bytes *data = parcel ? &parcel->bytes : &small;
         if (bytes_reserve(data, size))
             put_records(data, entries + at, taken, records);
@@ -324,7 +324,7 @@ void trace_write_stored(struct trace_writer *writer, uint64_t stored, uint64_t o
             .first = stored,
             .count = (offset + at) / TRACE_CHUNK_BYTES,
         };
-        block_writer_add_packed(writer->blocks, chunk, NULL);
+        block_writer_add_packed(writer->blocks, chunk, nullptr);
     }
 }
 

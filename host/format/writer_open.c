@@ -35,7 +35,7 @@ struct trace_writer *trace_writer_open(const struct options *options)
     int saved_errno = errno;
     struct command_line *line = calloc(1, sizeof *line);
     if (!line)
-        return NULL;
+        return nullptr;
     char host[HOST_NAME_MAX + 1] = "", flags[1024];
     gethostname(host, sizeof host - 1);
     options_describe_environment(flags, sizeof flags);

@@ -1,6 +1,5 @@
 #include "host/instrument/job.h"
 
-#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,12 +48,12 @@ char *pool_format(const char *format, ...)
 const char *field_text(struct field message, const char *name)
 {
     struct field field = field_find(message, name, 0);
-    return field.data ? pool_text(field.data, field.size) : NULL;
+    return field.data ? pool_text(field.data, field.size) : nullptr;
 }
 
 const char *tool_path(const char *beside, const char *configured)
 {
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *self = g_file_read_link("/proc/self/exe", nullptr);
     g_autofree char *folder = g_path_get_dirname(self ? self : "/");
     const char *path = pool_format("%s/%s", folder, beside);
     return g_file_test(path, G_FILE_TEST_EXISTS) ? path : configured;

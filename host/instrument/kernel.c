@@ -39,7 +39,7 @@ void instrument_kernel(struct field request, FILE *reply)
     struct ir_program *program =
         plan_recording(draft, field_find(request, "record-all", 0).data, storable);
 
-    g_autoptr(GString) sources = g_string_new(NULL);
+    g_autoptr(GString) sources = g_string_new(nullptr);
     for (uint32_t i = 0; i < units->len; i++) {
         const struct unit *unit = units->pdata[i];
         g_autoptr(GString) shadow = shadow_source(draft, unit);

@@ -19,7 +19,7 @@ struct invocation {
 /* The reply is held back until it is whole, since a refusal must stand alone. */
 static int serve(void (*answer)(struct field, FILE *))
 {
-    g_autoptr(GString) request = g_string_new(NULL);
+    g_autoptr(GString) request = g_string_new(nullptr);
     char buffer[1 << 16];
     for (size_t size; (size = fread(buffer, 1, sizeof buffer, stdin));)
         g_string_append_len(request, buffer, (gssize)size);
@@ -45,7 +45,7 @@ static void *run(void *context)
         call->status = show(call->argc - 2, call->argv + 2);
     else
         fputs("usage: cltrail-instrument " SHOW_USAGE "\n", stderr);
-    return NULL;
+    return nullptr;
 }
 
 int main(int argc, char **argv)
@@ -58,7 +58,7 @@ int main(int argc, char **argv)
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     if (pthread_create(&thread, &attributes, run, &call))
         refuse("the instrumenter cannot get %zu MiB for its stack", STACK_BYTES >> 20);
-    pthread_join(thread, NULL);
+    pthread_join(thread, nullptr);
     /* Taking LLVM down in order would only cost time. */
     _Exit(fflush(stdout) ? EXIT_FAILURE : call.status);
 }

@@ -1,6 +1,6 @@
 # The clang that preprocesses, and the libclang of the same installation.
 clang = find_program(get_option('clang') != '' ? [get_option('clang')] :
-  ['clang-15', 'clang-16', 'clang-17', 'clang-18', 'clang-19', 'clang'], version: '>=15')
+  ['clang-15', 'clang-16', 'clang-19', 'clang-22', 'clang'], version: '>=15')
 clang_resources = run_command(clang, '-print-resource-dir', check: true).stdout().strip()
 fs = import('fs')
 llvm_libdir = fs.parent(fs.parent(clang_resources))
@@ -8,7 +8,7 @@ libclang = declare_dependency(dependencies: cc.find_library('clang', dirs: llvm_
   compile_args: ['-isystem', fs.parent(llvm_libdir) / 'include'])
 
 instrumenter = executable('cltrail-instrument',
-  'job.c', 'kernel.c', 'main.c', 'show.c', '../format/fields.c', coder_source,
+  'job.c', 'kernel.c', 'main.c', 'show.c', '../format/fields.c',
   'source/listing.c', 'source/options.c', 'source/prepare.c', 'source/preprocess.c',
   'source/profile.c', 'source/unit.c',
   'parse/expressions.c', 'parse/nodes.c', 'parse/program.c', 'parse/translate.c', 'parse/types.c',

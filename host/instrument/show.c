@@ -41,9 +41,9 @@ static void answer_probe(GString *profile, const char *probe, const char *option
         "^M_(E|LOG(2|10)E|LN(2|10)|PI(_[24])?|[12]_PI|2_SQRTPI|SQRT(2|1_2))(_F)?$";
     if (!profile->len) {
         const char *standard = strstr(options, "-cl-std=CL");
-        int version = standard
-                          ? (int)(100 * g_ascii_strtod(standard + strlen("-cl-std=CL"), NULL) + 0.5)
-                          : 120;
+        int version =
+            standard ? (int)(100 * g_ascii_strtod(standard + strlen("-cl-std=CL"), nullptr) + 0.5)
+                     : 120;
         g_string_printf(profile,
                         "__OPENCL_VERSION__=(%d)\n__OPENCL_C_VERSION__=(%d)\n"
                         "__opencl_c_generic_address_space%s\n",
@@ -62,12 +62,12 @@ static void answer_probe(GString *profile, const char *probe, const char *option
 
 static struct field prepare_file(const char *path, const char *options)
 {
-    g_autofree char *source = NULL;
+    g_autofree char *source = nullptr;
     size_t size;
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     if (!g_file_get_contents(path, &source, &size, &error))
         refuse("%s", error->message);
-    g_autoptr(GString) profile = g_string_new(NULL);
+    g_autoptr(GString) profile = g_string_new(nullptr);
     for (;;) {
         struct message request;
         open_message(&request);
@@ -87,7 +87,7 @@ int show(int argc, char **argv)
 {
     struct message request;
     open_message(&request);
-    g_autoptr(GString) options = g_string_new(NULL);
+    g_autoptr(GString) options = g_string_new(nullptr);
     for (int i = 3; i < argc; i++) {
         if (!strcmp(argv[i], "--record-all"))
             field_write_text(request.out, "record-all", "");

@@ -5,6 +5,8 @@
 
 #include "host/ir/program.h"
 
+#include <stdckdint.h>
+
 #define IR_INLINE static inline __attribute__((always_inline))
 
 IR_INLINE uint64_t ir_type_mask(enum ir_type type)
@@ -31,7 +33,7 @@ IR_INLINE int64_t ir_multiply(enum ir_type type, int64_t a, int64_t b, uint64_t 
 {
     int64_t product;
     if (type == IR_I64) {
-        *fault |= __builtin_mul_overflow(a, b, &product);
+        *fault |= ckd_mul(&product, a, b);
         return product;
     }
     if (type == IR_I32)

@@ -24,7 +24,7 @@ void *ir_program_allocate(struct ir_program *program, size_t count, size_t size)
 {
     struct ir_allocation *allocation = calloc(1, sizeof *allocation + count * size);
     if (!allocation)
-        return NULL;
+        return nullptr;
     allocation->next = program->memory;
     program->memory = allocation;
     return allocation->data;
@@ -80,8 +80,8 @@ static int64_t transfer_signed(struct transfer *t, int64_t value)
     return (int64_t)(zigzag >> 1 ^ (0 - (zigzag & 1)));
 }
 
-#define NUMBER(field) ((field) = (__typeof__(field))transfer_number(t, field))
-#define SIGNED(field) ((field) = (__typeof__(field))transfer_signed(t, field))
+#define NUMBER(field) ((field) = (typeof(field))transfer_number(t, field))
+#define SIGNED(field) ((field) = (typeof(field))transfer_signed(t, field))
 
 /* Transfers a count. When reading, allocates that many elements and one to spare. */
 static void *transfer_array(struct transfer *t, const void *array, uint32_t *count, size_t size)
@@ -89,7 +89,7 @@ static void *transfer_array(struct transfer *t, const void *array, uint32_t *cou
     NUMBER(*count);
     if (t->out)
         return (void *)array;
-    void *elements = NULL;
+    void *elements = nullptr;
     if (*count > (size_t)(t->end - t->at) || (size > 1 && *count > IR_MAX_INSTRUCTIONS))
         t->error = "the replay program has an impossible count";
     else if (!t->error && !(elements = ir_program_allocate(t->program, *count + 1ULL, size)))
@@ -248,7 +248,7 @@ struct ir_program *ir_program_read(const void *data, size_t size, const char **e
     struct ir_program *program = calloc(1, sizeof *program);
     *error = "out of memory";
     if (!program)
-        return NULL;
+        return nullptr;
     struct transfer t = {
         .program = program, .at = data, .end = (const uint8_t *)data + size, .last_file = ""};
     transfer_program(&t);
@@ -256,5 +256,5 @@ struct ir_program *ir_program_read(const void *data, size_t size, const char **e
     if (!*error)
         return program;
     ir_program_free(program);
-    return NULL;
+    return nullptr;
 }

@@ -13,7 +13,7 @@ static bool probe_valid(const struct ir_program *program, const struct ir_probe 
     case IR_CODING_FLAG:
         if (probe->shift >= 32 || probe->bits > 32 - probe->shift)
             return false;
-        /* fall through */
+        [[fallthrough]];
     case IR_CODING_COLUMN:
     case IR_CODING_COUNT:
         return (uint64_t)probe->where + words <= program->probe_columns;
@@ -163,5 +163,5 @@ const char *ir_program_validate(struct ir_program *program)
         return "out of memory";
     assign_slots(program, free_slots);
     free(free_slots);
-    return NULL;
+    return nullptr;
 }

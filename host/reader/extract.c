@@ -25,7 +25,7 @@ struct trace_writer *extract_process(struct cltrail_trace *trace, uint32_t proce
 static void copy_data(struct block_writer *out, struct process *process, uint64_t key)
 {
     const struct block *block =
-        block_writer_holds(out, key) ? NULL : process_find_data(process, key);
+        block_writer_holds(out, key) ? nullptr : process_find_data(process, key);
     if (!block)
         return;
     void *packed = malloc(block->packed_size + (size_t)1);
@@ -53,7 +53,7 @@ static void copy_stored(struct block_writer *out, struct process *process,
         copy_data(out, process, stored->chunks[i]->key);
         struct block chunk = *stored->chunks[i];
         chunk.size = chunk.packed_size = chunk.codec = chunk.filter = 0;
-        block_writer_add_packed(out, chunk, NULL);
+        block_writer_add_packed(out, chunk, nullptr);
     }
 }
 
@@ -103,7 +103,7 @@ uint64_t extract_launch(struct trace_writer *writer, const struct cltrail_launch
     };
     uint64_t number = trace_write_launch(writer, &copy);
 
-    struct record_cache cache = {0};
+    struct record_cache cache = {};
     for (size_t i = 0; whole->program && i < launch_span_count(whole); i++)
         copy_span(writer, number, whole, &launch_spans(whole)[i], &cache);
     record_cache_release(&cache);
@@ -115,7 +115,7 @@ uint64_t extract_launch(struct trace_writer *writer, const struct cltrail_launch
                             .status = lost ? CLTRAIL_STATUS_UNFINISHED : launch->status,
                             .error = launch->error,
                             .refused = launch->refused,
-                            .reason = explained ? launch->reason : NULL,
+                            .reason = explained ? launch->reason : nullptr,
                             .remedy = launch->remedy,
                             .weight = weight,
                         });

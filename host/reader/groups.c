@@ -3,6 +3,8 @@
 
 #include "host/replay/replay.h"
 
+#include <stdckdint.h>
+
 #define MAX_LAUNCH_ITEMS ((uint64_t)1 << 56)
 
 enum { MAX_SPANS = 8 << 20, MIN_RECORD_BYTES = 8 /* its size, and one word */ };
@@ -12,8 +14,8 @@ bool launch_count_groups(struct cltrail_launch *launch)
     const struct cltrail_geometry *geometry = &launch->geometry;
     uint64_t items = 1, group_items = 1;
     for (int i = 0; i < 3; i++)
-        if (__builtin_mul_overflow(items, geometry->global_size[i], &items) ||
-            __builtin_mul_overflow(group_items, geometry->local_size[i], &group_items))
+        if (ckd_mul(&items, items, geometry->global_size[i]) ||
+            ckd_mul(&group_items, group_items, geometry->local_size[i]))
             return false;
     if (items > MAX_LAUNCH_ITEMS || group_items > REPLAY_MAX_GROUP_ITEMS || !geometry->dimensions)
         return false;
@@ -161,7 +163,7 @@ const struct span *launch_next_span(const struct launch *launch, uint64_t group)
     const struct span *spans = launch_spans(launch);
     size_t count = launch_span_count(launch), at;
     FIRST_WHERE(at, count, spans[at].first + spans[at].count > group);
-    return at < count ? &spans[at] : NULL;
+    return at < count ? &spans[at] : nullptr;
 }
 
 static uint64_t next_recorded(const struct cltrail_launch *launch, uint64_t group)

@@ -59,14 +59,14 @@ static struct image *image_new(struct process *process, const struct stored *sto
 {
     struct image *image = calloc(1, sizeof *image);
     if (!image)
-        return NULL;
+        return nullptr;
     image->stored = *stored;
     image->process = process;
     image->users = 1;
     for (size_t i = 0; i < CHUNK_LOCKS; i++)
-        pthread_mutex_init(&image->locks[i], NULL);
+        pthread_mutex_init(&image->locks[i], nullptr);
     image->present = calloc(chunk_count(stored->size), sizeof *image->present);
-    image->data = mmap(NULL, stored->size, PROT_READ | PROT_WRITE,
+    image->data = mmap(nullptr, stored->size, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (image->present && image->data != MAP_FAILED) {
         HASH_ADD(hh, process->trace->images, stored.key, sizeof stored->key, image);
@@ -75,7 +75,7 @@ static struct image *image_new(struct process *process, const struct stored *sto
     if (image->hh.tbl)
         return image;
     image_release(image);
-    return NULL;
+    return nullptr;
 }
 
 struct image_view image_acquire(struct process *process, const struct stored *stored)
@@ -87,8 +87,8 @@ struct image_view image_acquire(struct process *process, const struct stored *st
     if (!image)
         image = image_new(process, stored);
     else if (image->stored.size != stored->size)
-        image = NULL; /* keys can be made to collide */
-    struct image_view view = {0};
+        image = nullptr; /* keys can be made to collide */
+    struct image_view view = {};
     if (image) {
         image->users++;
         view = (struct image_view){image, image->data, image->present};

@@ -9,7 +9,7 @@ static struct process *find_process(struct cltrail_trace *trace, uint64_t number
     FIRST_WHERE(at, trace->process_count,
                 trace->processes[at].info.first_launch + trace->processes[at].info.launch_count >
                     number);
-    return at < trace->process_count ? &trace->processes[at] : NULL;
+    return at < trace->process_count ? &trace->processes[at] : nullptr;
 }
 
 static struct launch *lost_launch(void)
@@ -40,8 +40,8 @@ static bool read_allocations(struct launch *launch, uint64_t key)
 
 static void set_untraced(struct launch *launch, const char *reason, const char *remedy)
 {
-    launch->program = NULL;
-    launch->info.kernel = NULL;
+    launch->program = nullptr;
+    launch->info.kernel = nullptr;
     launch->info.reason = reason;
     launch->info.remedy = remedy;
 }
@@ -92,7 +92,7 @@ static struct launch *decode_launch(struct process *process, struct cursor body)
         calloc(1, sizeof *launch +
                       count * (sizeof(struct cltrail_argument) + sizeof(struct stored)) + size);
     if (!launch)
-        return NULL;
+        return nullptr;
     struct cltrail_argument *arguments = (struct cltrail_argument *)(launch + 1);
     launch->stored = (struct stored *)(arguments + count);
     launch->process = process;
@@ -102,13 +102,13 @@ static struct launch *decode_launch(struct process *process, struct cursor body)
     for (size_t i = 0; i < count; i++) {
         get_argument(&in, &arguments[i]);
         if (arguments[i].stored && !stored_find(process, &arguments[i], &launch->stored[i])) {
-            launch->stored[i].chunks = NULL;
+            launch->stored[i].chunks = nullptr;
             launch->lacks_stored = true;
         }
     }
     if (in.failed) {
         free(launch);
-        return NULL;
+        return nullptr;
     }
     const struct cltrail_process *owner = &process->info;
     launch->info = (struct cltrail_launch){
@@ -225,12 +225,12 @@ static struct launch *read_launch(struct process *process, uint64_t index)
 {
     struct log_entry entry;
     bool found = logs_find_launch(process, index, &entry);
-    struct launch *launch = found ? decode_launch(process, entry.body) : NULL;
+    struct launch *launch = found ? decode_launch(process, entry.body) : nullptr;
     if (found && !launch)
         process_report_block(process, entry.block);
     bool lost = !launch;
     if (lost && !(launch = lost_launch()))
-        return NULL;
+        return nullptr;
     launch->process = process;
     launch->info.repeats = 1;
     launch->info.representative = CLTRAIL_NO_LAUNCH;
@@ -243,12 +243,12 @@ const struct cltrail_launch *cltrail_launch_open(struct cltrail_trace *trace, ui
 {
     struct process *process = find_process(trace, number);
     if (!process)
-        return NULL;
+        return nullptr;
     pthread_mutex_lock(&trace->lock);
     struct launch *launch = read_launch(process, number - process->info.first_launch);
     pthread_mutex_unlock(&trace->lock);
     if (!launch)
-        return NULL;
+        return nullptr;
     struct cltrail_launch *info = &launch->info;
     info->number = number;
     info->process = (uint32_t)(process - trace->processes);

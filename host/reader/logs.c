@@ -89,7 +89,7 @@ void logs_forget(struct cltrail_trace *trace)
         struct process *process = &trace->processes[i];
         for (size_t block = 0; block < process->file.block_count; block++) {
             free_page(process->pages[block]);
-            process->pages[block] = NULL;
+            process->pages[block] = nullptr;
         }
     }
     trace->page_bytes = 0;
@@ -105,7 +105,7 @@ static int compare_entries(const void *left, const void *right)
 
 static bool list_entries(struct log_page *page, const struct block *block)
 {
-    struct bytes entries = {0};
+    struct bytes entries = {};
     struct cursor in = cursor_over(page->contents, block->size);
     bool sorted = true;
     for (uint64_t launch = 0; cursor_left(&in); page->count++) {
@@ -137,7 +137,7 @@ static const struct log_page *load_page(struct process *process, const struct bl
         return *slot;
     uint8_t *contents = process_read(process, block, &trace->codec);
     if (!contents)
-        return NULL;
+        return nullptr;
     struct log_page *page = calloc(1, sizeof *page);
     if (page)
         page->contents = contents;
@@ -146,7 +146,7 @@ static const struct log_page *load_page(struct process *process, const struct bl
     if (!page || !list_entries(page, block)) {
         free_page(page);
         process_report_block(process, block);
-        return NULL;
+        return nullptr;
     }
     if (trace->page_bytes > CACHE_BYTES)
         logs_forget(trace);
@@ -183,7 +183,7 @@ void logs_visit_results(struct process *process, uint64_t launch, log_visit *vis
     for (; at < list->count && process->lowest_from_here[at] <= launch; at++) {
         const struct block *block = list->blocks[at];
         const struct log_page *page =
-            launch - block->first < block->count ? load_page(process, block) : NULL;
+            launch - block->first < block->count ? load_page(process, block) : nullptr;
         if (!page)
             continue;
         FIRST_WHERE(index, page->count, page->entries[index].launch >= launch);

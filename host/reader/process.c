@@ -56,14 +56,14 @@ const struct block *process_find_data(struct process *process, uint64_t key)
         bsearch(&wanted, data->blocks, data->count, sizeof wanted, compare_keys);
     if (!found)
         process_report_missing(process, "data that its launches need");
-    return found ? *found : NULL;
+    return found ? *found : nullptr;
 }
 
 void *process_read(struct process *process, const struct block *block, struct codec *codec)
 {
     /* A block that is known to be damaged is not unpacked again for each launch that wants it. */
     if (!block || process->reported[block - process->file.blocks])
-        return NULL;
+        return nullptr;
     char *contents = malloc((size_t)block->size + 1);
     if (contents && block_file_read(&process->file, block, codec, contents)) {
         contents[block->size] = '\0';
@@ -71,7 +71,7 @@ void *process_read(struct process *process, const struct block *block, struct co
     }
     free(contents);
     process_report_block(process, block);
-    return NULL;
+    return nullptr;
 }
 
 static void drop_repeated_chunks(struct block_list *list)
@@ -86,7 +86,7 @@ static void drop_repeated_chunks(struct block_list *list)
 static bool sort_blocks(struct process *process)
 {
     const struct block_file *file = &process->file;
-    size_t counts[BLOCK_TYPE_COUNT] = {0};
+    size_t counts[BLOCK_TYPE_COUNT] = {};
     for (size_t i = 0; i < file->block_count; i++)
         counts[file->blocks[i].type]++;
     struct block_list *lists = process->lists;
@@ -107,7 +107,7 @@ static bool sort_blocks(struct process *process)
 /* The contents last as long as the process. The cursor has failed if they cannot be read. */
 static struct cursor keep(struct process *process, const struct block *block, size_t most)
 {
-    void *contents = NULL;
+    void *contents = nullptr;
     if (block->size <= most && bytes_reserve(&process->kept, sizeof contents))
         contents = process_read(process, block, &process->trace->codec);
     if (!contents) {
@@ -123,7 +123,7 @@ static void load_description(struct process *process)
     struct cltrail_process *info = &process->info;
     *info = (struct cltrail_process){.host = "", .version = "", .options = "", .rank = -1};
     const struct block *block = process->lists[BLOCK_PROCESS].blocks[0];
-    struct cursor in = block ? keep(process, block, MAX_DESCRIPTION_BYTES) : (struct cursor){0};
+    struct cursor in = block ? keep(process, block, MAX_DESCRIPTION_BYTES) : (struct cursor){};
     if (in.at)
         get_process(&in, info);
     if (in.failed)

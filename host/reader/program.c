@@ -41,7 +41,7 @@ static void *read_data(struct process *process, uint64_t key, size_t growth, siz
 {
     const struct block *block = process_find_data(process, key);
     if (!block || !within_budget(process, block->size * growth))
-        return NULL;
+        return nullptr;
     *size = block->size;
     return process_read(process, block, &process->trace->codec);
 }
@@ -55,7 +55,7 @@ static bool read_manifest(struct program *program)
         return false;
     struct cursor in = cursor_over(program->manifest, size);
     contents->ir_key = get_u64(&in);
-    struct bytes sources = {0};
+    struct bytes sources = {};
     while (cursor_left(&in)) {
         struct program_source source = {.name = get_text(&in)};
         source.key = get_u64(&in);
@@ -96,18 +96,18 @@ struct program_contents *program_find(struct process *process, uint64_t key)
     struct program *program;
     HASH_FIND(hh, trace->programs, &key, sizeof key, program);
     if (program)
-        return program->contents.ir ? &program->contents : NULL;
+        return program->contents.ir ? &program->contents : nullptr;
     if (!process_find_data(process, key) || !(program = calloc(1, sizeof *program)))
-        return NULL;
+        return nullptr;
     program->contents = (struct program_contents){.key = key, .process = process};
     HASH_ADD(hh, trace->programs, contents.key, sizeof key, program);
     if (!program->hh.tbl) {
         free(program);
-        return NULL;
+        return nullptr;
     }
     if (read_manifest(program))
         read_ir(&program->contents);
-    return program->contents.ir ? &program->contents : NULL;
+    return program->contents.ir ? &program->contents : nullptr;
 }
 
 /* Lines end as a C compiler ends them: at LF, CRLF or a lone CR. */
@@ -147,7 +147,7 @@ static const struct source_text *find_text(struct process *process, uint64_t key
     HASH_ADD(hh, process->trace->texts, key, sizeof key, source);
     if (!source->hh.tbl) {
         free(source);
-        return NULL;
+        return nullptr;
     }
     size_t size;
     if ((source->text = read_data(process, key, 1, &size)))
@@ -162,21 +162,21 @@ const struct cltrail_source *cltrail_source(const struct cltrail_kernel *kernel,
     while (source != end && strcmp(source->name, file) != 0)
         source++;
     if (source == end)
-        return NULL;
+        return nullptr;
     pthread_mutex_t *lock = &program->process->trace->lock;
     pthread_mutex_lock(lock);
     const struct source_text *text =
-        source->source.lines ? NULL : find_text(program->process, source->key);
+        source->source.lines ? nullptr : find_text(program->process, source->key);
     if (text && text->lines)
         source->source = (struct cltrail_source){source->name, text->line_count, text->lines};
     bool held = source->source.lines;
     pthread_mutex_unlock(lock);
-    return held ? &source->source : NULL;
+    return held ? &source->source : nullptr;
 }
 
 const char *cltrail_source_line(const struct cltrail_kernel *kernel, struct cltrail_place place)
 {
-    const struct cltrail_source *source = place.file ? cltrail_source(kernel, place.file) : NULL;
+    const struct cltrail_source *source = place.file ? cltrail_source(kernel, place.file) : nullptr;
     return source && place.line - 1 < source->line_count ? source->lines[place.line - 1] : "";
 }
 

@@ -29,7 +29,7 @@ static bool load_run(struct record_cache *cache, struct process *process,
     if (cache->run.block == run->block && cache->run.offset == run->offset &&
         cache->run.size == run->size && cache->run.groups == run->groups)
         return true;
-    cache->run.block = NULL;
+    cache->run.block = nullptr;
     if (cache->block != run->block) {
         free(cache->contents);
         cache->contents = process_read(process, run->block, &cache->codec);
@@ -47,7 +47,7 @@ const uint32_t *record_find(struct record_cache *cache, const struct launch *lau
                             const struct span *span, uint64_t group, size_t *words)
 {
     if (!load_run(cache, launch->process, launch_run(launch, span)))
-        return NULL;
+        return nullptr;
     const uint32_t *start =
         (const uint32_t *)cache->starts.data + span->index + (group - span->first);
     *words = start[1] - start[0];

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 
 // NOLINTNEXTLINE(misc-redundant-expression): two modules define the same size
-_Static_assert(TRACE_CHUNK_BYTES == 1u << REPLAY_PAGE_SHIFT, "a chunk is fetched as one page");
+static_assert(TRACE_CHUNK_BYTES == 1u << REPLAY_PAGE_SHIFT, "a chunk is fetched as one page");
 
 /* If memory for stored buffers runs out twice within this many work-groups, they read all over
  * their buffers, and each would unpack them anew. */
@@ -41,7 +41,7 @@ struct cltrail_replayer *cltrail_replayer_new(void)
         return replayer;
     }
     free(replayer);
-    return NULL;
+    return nullptr;
 }
 
 void cltrail_replayer_limit(struct cltrail_replayer *replayer, uint64_t steps)
@@ -59,7 +59,7 @@ static void unbind(struct cltrail_replayer *replayer)
     const struct binding *bindings = (const struct binding *)replayer->bindings.data;
     while (replayer->bound)
         image_release(bindings[--replayer->bound].image);
-    replayer->process = NULL;
+    replayer->process = nullptr;
 }
 
 void cltrail_replayer_free(struct cltrail_replayer *replayer)
@@ -138,7 +138,7 @@ static const struct replay_argument *prepare_arguments(struct cltrail_replayer *
     for (uint32_t i = 0; current && i < replayer->bound; i++)
         current = !bindings[i].image || !image_is_retired(bindings[i].image);
     if (!current && !bind(replayer, launch))
-        return NULL;
+        return nullptr;
     struct replay_argument *arguments = (struct replay_argument *)replayer->arguments.data;
     for (uint32_t i = 0; i < replayer->bound; i++)
         if (launch->info.arguments[i].kind == CLTRAIL_ARGUMENT_VALUE)
@@ -178,7 +178,7 @@ enum cltrail_replay_result cltrail_replay(struct cltrail_replayer *replayer,
         return report(whole, group, CLTRAIL_REPLAY_TOO_LONG);
 
     const struct span *span = launch_next_span(whole, group);
-    const uint32_t *record = NULL;
+    const uint32_t *record = nullptr;
     size_t words = 0;
     if (span && span->first <= group) {
         record = record_find(&replayer->records, whole, span, group, &words);

@@ -66,7 +66,7 @@ static void add_processes(struct cltrail_trace *trace, const char *path, int32_t
     size_t count = 0;
     while (paths && paths[count])
         count++;
-    trace->processes = count ? calloc(count, sizeof *trace->processes) : NULL;
+    trace->processes = count ? calloc(count, sizeof *trace->processes) : nullptr;
     if (paths && !count)
         trace_warn(trace, WARN_DAMAGE,
                    "%s is not a cltrail trace: it has no file named *" FILE_SUFFIX, path);
@@ -110,19 +110,19 @@ struct cltrail_trace *trace_open_rank(const char *path, int32_t rank, cltrail_wa
 {
     struct cltrail_trace *trace = calloc(1, sizeof *trace);
     if (!trace)
-        return NULL;
+        return nullptr;
     trace->warn = warn;
     trace->warn_context = context;
     trace->image_budget = IMAGE_FIRST_BUDGET;
-    pthread_mutex_init(&trace->lock, NULL);
-    pthread_mutex_init(&trace->image_lock, NULL);
-    pthread_mutex_init(&trace->warn_lock, NULL);
+    pthread_mutex_init(&trace->lock, nullptr);
+    pthread_mutex_init(&trace->image_lock, nullptr);
+    pthread_mutex_init(&trace->warn_lock, nullptr);
 
     if (read_step_limit(trace))
         add_processes(trace, path, rank);
     if (!trace->process_count) {
         cltrail_close(trace);
-        return NULL;
+        return nullptr;
     }
     warn_of_mixed_runs(trace, path);
     qsort(trace->processes, trace->process_count, sizeof *trace->processes, compare_processes);
@@ -140,7 +140,7 @@ struct cltrail_trace *cltrail_open(const char *path, cltrail_warn *warn, void *c
 
 void trace_check_blocks(struct cltrail_trace *trace, uint64_t budget)
 {
-    struct codec codec = {0};
+    struct codec codec = {};
     for (uint32_t i = 0; i < trace->process_count; i++) {
         struct process *process = &trace->processes[i];
         for (size_t at = 0; at < process->file.block_count; at++) {
@@ -186,7 +186,7 @@ uint32_t cltrail_process_count(const struct cltrail_trace *trace)
 
 const struct cltrail_process *cltrail_process(const struct cltrail_trace *trace, uint32_t index)
 {
-    return index < trace->process_count ? &trace->processes[index].info : NULL;
+    return index < trace->process_count ? &trace->processes[index].info : nullptr;
 }
 
 uint64_t cltrail_launch_count(const struct cltrail_trace *trace)

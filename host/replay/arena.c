@@ -1,7 +1,6 @@
 /* The memory of one group's replay, taken as needed and reused by the next group. */
 #include "host/replay/machine.h"
 
-#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,7 +21,7 @@ void *arena_take(struct replay *replay, size_t bytes)
     if (!chunk || chunk->size - chunk->used < bytes) {
         size_t size = bytes + (chunk ? replay->arena_total : FIRST_CHUNK_BYTES);
         bool allowed = replay->arena_total + size <= ARENA_LIMIT;
-        chunk = allowed ? aligned_alloc(CACHE_LINE, sizeof *chunk + size) : NULL;
+        chunk = allowed ? aligned_alloc(CACHE_LINE, sizeof *chunk + size) : nullptr;
         if (!chunk)
             replay_stop(replay, CLTRAIL_REPLAY_NO_MEMORY);
         *chunk = (struct arena_chunk){.previous = replay->arena, .size = size};
@@ -53,7 +52,7 @@ void arena_reset(struct replay *replay)
     if (!replay->arena)
         return;
     free_chunks(replay->arena->previous);
-    replay->arena->previous = NULL;
+    replay->arena->previous = nullptr;
     replay->arena->used = 0;
     replay->arena_total = replay->arena->size;
 }

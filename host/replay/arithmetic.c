@@ -2,6 +2,8 @@
  * loop, or lane by lane where undefined results have to be tracked. */
 #include "host/replay/machine.h"
 
+#include <stdckdint.h>
+
 static uint32_t own_fault(const struct ir_instruction *in, int64_t b)
 {
     bool by_zero = (in->op == IR_DIV || in->op == IR_REM) && b == 0;
@@ -23,7 +25,7 @@ static bool scale(const struct replay *replay, struct value *result, enum ir_typ
 {
     int64_t step[3];
     for (int d = 0; d < 3; d++)
-        if (__builtin_mul_overflow(a->step[d], factor, &step[d]))
+        if (ckd_mul(&step[d], a->step[d], factor))
             return false;
     return value_set_affine(replay, result, type, (__int128)a->base * factor, step);
 }
@@ -33,8 +35,8 @@ static bool add(const struct replay *replay, struct value *result, enum ir_type 
 {
     int64_t step[3];
     for (int d = 0; d < 3; d++)
-        if (subtract ? __builtin_sub_overflow(a->step[d], b->step[d], &step[d])
-                     : __builtin_add_overflow(a->step[d], b->step[d], &step[d]))
+        if (subtract ? ckd_sub(&step[d], a->step[d], b->step[d])
+                     : ckd_add(&step[d], a->step[d], b->step[d]))
             return false;
     __int128 base = subtract ? (__int128)a->base - b->base : (__int128)a->base + b->base;
     return value_set_affine(replay, result, type, base, step);
@@ -101,7 +103,7 @@ static bool run_affine(const struct replay *replay, const struct ir_instruction 
     case IR_MUL24:
         if (!fits_24_bits(in->type, x) || !fits_24_bits(in->type, y))
             return false;
-        /* fall through */
+        [[fallthrough]];
     case IR_MUL:
         if (is_uniform(a))
             return scale(replay, result, in->type, y, x->base);
@@ -205,7 +207,7 @@ static bool run_lanes(struct replay *replay, const struct ir_instruction *in, st
         a = c;
     }
     struct operands operands = {value_lanes(replay, a),
-                                is_uniform(b) ? NULL : value_lanes(replay, b),
+                                is_uniform(b) ? nullptr : value_lanes(replay, b),
                                 value_lanes(replay, c), b->affine.base};
     int64_t *out = value_start_lanes(replay, result);
     if ((in->op == IR_DIV || in->op == IR_REM) && ir_type_bits(in->type) <= 32 && !operands.b &&

@@ -111,7 +111,7 @@ static void deliver_access(struct replay *replay, struct cltrail_batch *batch,
 static void deliver_image(struct replay *replay, struct cltrail_batch *batch,
                           const struct ir_instruction *in)
 {
-    const int64_t *lanes[IR_MAX_OPERANDS] = {0};
+    const int64_t *lanes[IR_MAX_OPERANDS] = {};
     uint32_t coordinates = replay->program->kernel.sites[in->index].size;
     lanes[0] = value_lanes(replay, &replay->slots[in->operands[0]]);
     for (uint32_t i = 1; i <= coordinates; i++)
@@ -123,9 +123,9 @@ static void deliver_image(struct replay *replay, struct cltrail_batch *batch,
         batch->count = end - first;
         batch->continued = first > 0;
         batch->lanes = replay->active + first;
-        batch->values = lanes[1] ? lanes[1] + first : NULL;
-        batch->y = lanes[2] ? lanes[2] + first : NULL;
-        batch->z = lanes[3] ? lanes[3] + first : NULL;
+        batch->values = lanes[1] ? lanes[1] + first : nullptr;
+        batch->y = lanes[2] ? lanes[2] + first : nullptr;
+        batch->z = lanes[3] ? lanes[3] + first : nullptr;
         deliver(replay, batch);
     }
 }

@@ -121,7 +121,7 @@ void arena_reset(struct replay *replay);
 void arena_free(struct replay *replay);
 
 /* replay.c */
-_Noreturn void replay_stop(struct replay *replay, enum cltrail_replay_result result);
+[[noreturn]] void replay_stop(struct replay *replay, enum cltrail_replay_result result);
 
 /* lanes.c. Each returns the block that the active lanes are to run. */
 void lanes_start(struct replay *replay, uint32_t lane);

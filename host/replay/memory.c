@@ -44,7 +44,7 @@ static struct replay_argument contents_of(struct replay *replay, uint32_t tag)
 {
     const struct ir_program *program = replay->program;
     if (tag == 0 || tag > program->kernel.object_count)
-        return (struct replay_argument){0};
+        return (struct replay_argument){};
     int32_t parameter = program->kernel.objects[tag - 1].parameter;
     if (parameter >= 0)
         return *argument_of(replay, (uint32_t)parameter);
@@ -67,7 +67,7 @@ static void load_lanes(struct replay *replay, const struct ir_instruction *in,
     int64_t *out = value_start_lanes(replay, result);
     enum ir_type type = in->type;
     uint32_t tag = 0;
-    struct replay_argument contents = {0};
+    struct replay_argument contents = {};
     for (uint32_t i = 0; i < count; i++) {
         if (ir_pointer_tag(pointers[i]) != tag) {
             tag = ir_pointer_tag(pointers[i]);
@@ -217,7 +217,7 @@ int64_t resolve_address(struct replay *replay, enum cltrail_space space, uint64_
     }
     if (address == 0 && space != CLTRAIL_SPACE_LOCAL)
         return 0;
-    struct candidate best = {0};
+    struct candidate best = {};
     for (uint32_t i = 0; i < kernel->object_count; i++) {
         const struct cltrail_object *object = &kernel->objects[i];
         /* A CPU's to_global lets any pointer through. */

@@ -68,7 +68,7 @@ static void open_streams(struct cursor *cursor, const uint32_t *lengths, const u
 {
     struct replay *replay = cursor->replay;
     replay->streams = arena_take(replay, replay->items * sizeof *replay->streams);
-    const uint32_t *start = NULL;
+    const uint32_t *start = nullptr;
     for (uint32_t lane = 0; lane < replay->items; lane++) {
         uint32_t words = lengths[lane] / 2;
         bool repeats = lengths[lane] % 2;

@@ -65,7 +65,7 @@ static void run_query(struct replay *replay, const struct ir_instruction *in)
 {
     const struct replay_launch *launch = replay->launch;
     struct value *result = &replay->slots[in->slot];
-    int64_t d = in->immediate, step[3] = {0};
+    int64_t d = in->immediate, step[3] = {};
     const uint64_t answers[IR_QUERY_COUNT] = {
         [IR_QUERY_GLOBAL_ID] =
             launch->global_offset[d] + replay->group_id[d] * launch->local_size[d],
@@ -200,7 +200,7 @@ enum cltrail_replay_result replay_group(struct replay *replay, const struct ir_p
     replay->launch = launch;
     replay->visitor = visitor;
     replay->base_count = 0;
-    replay->has_record = record != NULL;
+    replay->has_record = record != nullptr;
     replay->checking = record && launch->checked && lane == REPLAY_ALL_LANES;
     if (setjmp(replay->stop))
         return replay->result;

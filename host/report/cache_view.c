@@ -70,7 +70,7 @@ static int compare_kernels(const void *left, const void *right)
 static GPtrArray *sorted_copy(GPtrArray *array, GCompareFunc compare)
 {
     GPtrArray *copy = g_ptr_array_new();
-    g_ptr_array_extend(copy, array, NULL, NULL);
+    g_ptr_array_extend(copy, array, nullptr, nullptr);
     g_ptr_array_sort(copy, compare);
     return copy;
 }
@@ -130,7 +130,7 @@ void cache_print(const struct locality *locality, const struct hierarchy *hierar
         print_untraced(out, "Untraced", locality->workload);
         return;
     }
-    g_autoptr(GString) caches = g_string_new(NULL);
+    g_autoptr(GString) caches = g_string_new(nullptr);
     for (uint32_t level = 0; level < hierarchy->level_count; level++) {
         const struct cache_shape *shape = &hierarchy->levels[level];
         g_string_append_printf(caches, "L%u %s, %u ways, %u-byte lines; ", level + 1,

@@ -76,7 +76,7 @@ static void describe_race(GString *text, const struct finding *finding)
 
 static char *describe(const struct finding *finding)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     add_item(text, finding, &finding->example);
     switch (finding->kind) {
     case FINDING_OUT_OF_BOUNDS:
@@ -192,7 +192,7 @@ static json_t *finding_json(const struct finding *finding, const char *trace_pat
 {
     const struct cltrail_kernel *kernel = finding->kernel;
     g_autofree char *message = describe(finding), *command = dump_command(finding, trace_path);
-    json_t *json = json_site(kernel, finding->site, finding->object), *other = NULL;
+    json_t *json = json_site(kernel, finding->site, finding->object), *other = nullptr;
     json_put_text(json, "event", cltrail_kind_name(kernel->sites[finding->site].kind));
     json_put_text(json, "kind", kind_name(finding->kind));
     json_put_text(json, "kernel", kernel->name);

@@ -51,7 +51,7 @@ static void add_failures(json_t *failures, const struct comparison *comparison, 
             words_metric(metric, sides[NEW].values[metric]).text, words_change(sides, metric).text,
             threshold * 100);
         json_array_append_new(
-            failures, json_pack("{so? ss so}", "kernel", kernel ? text_json(kernel) : NULL,
+            failures, json_pack("{so? ss so}", "kernel", kernel ? text_json(kernel) : nullptr,
                                 "metric", metric_name(metric), "message", text_json(message)));
     }
 }
@@ -86,7 +86,7 @@ static json_t *failures_json(const struct comparison *comparison)
                                                   "metric", "message", text_json(message)));
     }
     if (kernels->len > 1)
-        add_failures(failures, comparison, NULL, comparison->diff->totals);
+        add_failures(failures, comparison, nullptr, comparison->diff->totals);
     return failures;
 }
 

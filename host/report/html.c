@@ -2,12 +2,18 @@
  * text nodes. */
 #include "host/analysis/picture.h"
 #include "host/report/json_values.h"
-#include "host/report/page_script.h"
-#include "host/report/page_style.h"
 #include "host/report/report.h"
 #include "host/report/words.h"
 
 #include <math.h>
+
+static const char page_style[] = {
+#embed "page.css" suffix(, )
+    0};
+
+static const char page_script[] = {
+#embed "page.js" suffix(, )
+    0};
 
 enum { KERNELS_DRAWN = 12, PLOT_LEVELS = 7 };
 
@@ -96,7 +102,7 @@ static json_t *sources_json(const struct cltrail_kernel *kernel)
 
 static char *time_text(const struct report *report)
 {
-    char *text = NULL;
+    char *text = nullptr;
     size_t length;
     FILE *stream = open_memstream(&text, &length);
     if (stream) {
@@ -123,7 +129,7 @@ static json_t *page_json(const struct report *report)
         g_autofree char *coverage = words_coverage(kernel);
         json_put_text(entry, "coverage_note", coverage ? coverage : "");
         json_object_set_new(entry, "sources", sources_json(kernel->kernel));
-        struct picture *picture = NULL;
+        struct picture *picture = nullptr;
         for (guint rank = 0; rank < drawn; rank++)
             if (report->kernels->pdata[rank] == kernel)
                 picture = picture_draw(report->trace, kernel, effort / drawn);

@@ -16,7 +16,8 @@ json_t *json_figure(double value)
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
     if (!isfinite(value))
         return json_null();
-    return json_real(g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, "%.6g", value), NULL));
+    return json_real(
+        g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, "%.6g", value), nullptr));
 }
 
 void json_put_figure(json_t *object, const char *key, double value)

@@ -1,14 +1,8 @@
-page_parts = [
-  custom_target(input: 'page.css', output: 'page_style.h',
-    command: [python, embed, '@OUTPUT@', 'page_style', '@INPUT@']),
-  custom_target(input: 'page.js', output: 'page_script.h',
-    command: [python, embed, '@OUTPUT@', 'page_script', '@INPUT@']),
-]
 report_dependencies = [analysis_dep, text_dep, timeline_dep]
 report_dep = declare_dependency(
   link_with: static_library('cltrail-report',
     'cache_view.c', 'check_view.c', 'diff_view.c', 'explain.c', 'html.c', 'json.c', 'json_values.c',
-    'report.c', 'text.c', 'words.c', page_parts, dependencies: report_dependencies),
+    'report.c', 'text.c', 'words.c', dependencies: report_dependencies),
   dependencies: report_dependencies)
 
 commands += ['report', 'check', 'cache', 'diff']

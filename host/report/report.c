@@ -17,7 +17,7 @@ void report_init(struct report *report, struct cltrail_trace *trace, const char 
 {
     *report = (struct report){
         trace, path, profile, timeline_summarize(trace), waste_rank(profile), g_ptr_array_new()};
-    g_ptr_array_extend(report->kernels, profile->kernels, NULL, NULL);
+    g_ptr_array_extend(report->kernels, profile->kernels, nullptr, nullptr);
     g_ptr_array_sort(report->kernels, compare_costs);
 }
 
@@ -74,7 +74,7 @@ char *report_scope(const struct report *report)
         recorded += (double)kernel->traced_launches;
         accesses += kernel_accesses(kernel);
     }
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     g_string_append(text, words_of(launches, "launch", "launches").text);
     if (recorded < round(launches))
         g_string_append_printf(text, " (%s with events)", words_count(recorded).text);
@@ -96,7 +96,7 @@ char *report_scope(const struct report *report)
 char *report_basis(const struct report *report)
 {
     const struct model *model = report->profile->model;
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     g_string_append_printf(text, "%s (%u lanes, %u-byte %ss", model->name, model_lanes(model),
                            model_sector_bytes(model), model->sector);
     if (model->banks)

@@ -37,17 +37,18 @@ struct words words_count(double count)
         return words("%.0f", count);
     if (count < 1e6)
         return words("%.0f,%03.0f", floor(count / 1000), fmod(count, 1000));
-    return with_unit(count / 1e6, 1000, (const char *[]){"M", "G", "T", "P", NULL});
+    return with_unit(count / 1e6, 1000, (const char *[]){"M", "G", "T", "P", nullptr});
 }
 
 struct words words_bytes(double bytes)
 {
-    return with_unit(bytes, 1024, (const char *[]){"B", "KiB", "MiB", "GiB", "TiB", "PiB", NULL});
+    return with_unit(bytes, 1024,
+                     (const char *[]){"B", "KiB", "MiB", "GiB", "TiB", "PiB", nullptr});
 }
 
 struct words words_time(double nanoseconds)
 {
-    return with_unit(nanoseconds, 1000, (const char *[]){"ns", "us", "ms", "s", NULL});
+    return with_unit(nanoseconds, 1000, (const char *[]){"ns", "us", "ms", "s", nullptr});
 }
 
 struct words words_percent(double share)
@@ -225,8 +226,8 @@ char *words_coverage(const struct kernel_profile *kernel)
             g_strdup_printf(
                 "without %s",
                 words_of(kernel->untraced_launches, "untraced launch", "untraced launches").text));
-    g_ptr_array_add(parts, NULL);
-    char *text = parts->len > 1 ? g_strjoinv("; ", (char **)parts->pdata) : NULL;
+    g_ptr_array_add(parts, nullptr);
+    char *text = parts->len > 1 ? g_strjoinv("; ", (char **)parts->pdata) : nullptr;
     g_ptr_array_unref(parts);
     return text;
 }

@@ -13,7 +13,7 @@ static bool steers_terminal(gunichar character)
 
 char *text_safe(const char *text)
 {
-    GString *safe = g_string_new(NULL);
+    GString *safe = g_string_new(nullptr);
     while (*text) {
         gunichar character = g_utf8_get_char_validated(text, -1);
         bool valid = character < (gunichar)-2;
@@ -52,13 +52,13 @@ static void print_string(FILE *out, const char *conversion, va_list *arguments)
     const char *at = conversion + 1;
     bool left = *at == '-';
     at += left;
-    long width = *at == '*' ? va_arg(*arguments, int) : strtol(at, NULL, 10);
+    long width = *at == '*' ? va_arg(*arguments, int) : strtol(at, nullptr, 10);
     at += strspn(at, "*0123456789");
     long precision = *at != '.'     ? -1
                      : at[1] == '*' ? va_arg(*arguments, int)
-                                    : strtol(at + 1, NULL, 10);
+                                    : strtol(at + 1, nullptr, 10);
     const char *text = va_arg(*arguments, const char *);
-    g_autofree char *cut = precision >= 0 ? g_strndup(text, (size_t)precision) : NULL;
+    g_autofree char *cut = precision >= 0 ? g_strndup(text, (size_t)precision) : nullptr;
     const char *end;
     if (cut && strlen(text) > (size_t)precision && !g_utf8_validate(cut, -1, &end) &&
         g_utf8_get_char_validated(end, -1) == (gunichar)-2)

@@ -9,7 +9,7 @@ static void append_made_safe(GString *line, const GString *text, bool csv)
     bool plain = true;
     for (size_t i = 0; i < text->len; i++)
         plain &= text->str[i] >= ' ' && text->str[i] <= '~';
-    g_autofree char *safe = csv ? text_csv(text->str) : plain ? NULL : text_safe(text->str);
+    g_autofree char *safe = csv ? text_csv(text->str) : plain ? nullptr : text_safe(text->str);
     g_string_append(line, safe ? safe : text->str);
 }
 

@@ -35,7 +35,7 @@ struct call_summary *call_summary_new(struct timeline_summary *summary)
         .leaks = named_table_new(),
         .ranges = named_table_new(),
         .disturbances = named_table_new(),
-        .intrusions = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .intrusions = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free),
     };
     return g_memdup2(&calls, sizeof calls);
 }

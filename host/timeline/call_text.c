@@ -47,7 +47,7 @@ static int by_value(const void *a, const void *b)
 
 static bool append_name(GString *text, int64_t value)
 {
-    const struct constant *found = bsearch(&(struct constant){value, NULL}, constants,
+    const struct constant *found = bsearch(&(struct constant){value, nullptr}, constants,
                                            G_N_ELEMENTS(constants), sizeof *constants, by_value);
     if (found)
         g_string_append(text, found->name);

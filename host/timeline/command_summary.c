@@ -58,7 +58,7 @@ struct command_summary *command_summary_new(struct timeline_summary *summary)
     struct command_summary *commands = g_new0(struct command_summary, 1);
     commands->summary = summary;
     commands->kernels = named_table_new();
-    commands->shapes = g_hash_table_new_full(hash_shape, same_shape, g_free, NULL);
+    commands->shapes = g_hash_table_new_full(hash_shape, same_shape, g_free, nullptr);
     commands->failures = named_table_new();
     return commands;
 }
@@ -194,7 +194,7 @@ static json_t *device_json(const struct device_note *device, const struct activi
     set_whole(row, "device", device->number);
     set_text(row, "name", device->name);
     set_text(row, "platform", device->platform);
-    set_text(row, "pci_address", *device->pci_address ? device->pci_address : NULL);
+    set_text(row, "pci_address", *device->pci_address ? device->pci_address : nullptr);
     json_object_set_new(row, "fake_clock", json_boolean(device->fake_clock));
     set_whole(row, "commands", activity->commands);
     set_whole(row, "busy_ns", activity->busy_ns + unknown);
@@ -233,10 +233,8 @@ void command_summary_add(struct command_summary *commands, const struct source *
 
 /* A disturbed launch is given the time of undisturbed ones of its size; failing that, of their
  * work-items, though no more than it took. */
-static void estimate(void *key, void *value, void *unused)
+static void estimate(void *key, void *, void *)
 {
-    (void)value;
-    (void)unused;
     const struct shape *shape = key;
     struct kernel *kernel = shape->kernel;
     double disturbed_ns = shape->ns[true];
@@ -279,7 +277,7 @@ static int by_estimate(const void *a, const void *b)
 static void finish_kernels(struct command_summary *commands)
 {
     struct timeline_summary *summary = commands->summary;
-    g_hash_table_foreach(commands->shapes, estimate, NULL);
+    g_hash_table_foreach(commands->shapes, estimate, nullptr);
     g_autoptr(GPtrArray) kernels = tallies_sorted(commands->kernels);
     g_ptr_array_sort(kernels, by_estimate);
     double total = 0, disturbed = 0, timed = 0;
@@ -295,7 +293,7 @@ static void finish_kernels(struct command_summary *commands)
 
         struct group_times *times =
             kernel->source ? group_times_read(kernel->source, kernel->shadowed_launch, &budget)
-                           : NULL;
+                           : nullptr;
         if (!times)
             continue;
         group_times_summarize(times, kernel->timed.name,

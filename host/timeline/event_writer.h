@@ -3,7 +3,6 @@
 #define CLTRAIL_TIMELINE_EVENT_WRITER_H
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 

@@ -78,7 +78,7 @@ static int by_begin(const void *a, const void *b)
 struct group_times *group_times_read(const struct source *source, uint64_t number, uint64_t *budget)
 {
     if (!*budget || number >= source->process->launch_count)
-        return NULL;
+        return nullptr;
     const struct cltrail_launch *launch =
         cltrail_launch_open(source->trace, source_launch(source, number));
     struct group_times *times = g_new0(struct group_times, 1);
@@ -89,7 +89,7 @@ struct group_times *group_times_read(const struct source *source, uint64_t numbe
     cltrail_launch_close(launch);
     if (!times->groups->len) {
         group_times_free(times);
-        return NULL;
+        return nullptr;
     }
     g_array_sort(times->groups, by_begin);
     struct group_time *groups = (struct group_time *)times->groups->data;
@@ -141,7 +141,7 @@ static double tail_share(const struct group_times *times, uint32_t *peak)
 
 static void add_units(json_t *row, const struct group_times *times)
 {
-    g_autoptr(GHashTable) units = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) units = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     double total = 0, busiest = 0;
     for (guint i = 0; i < times->groups->len; i++) {
         const struct group_time *group = &g_array_index(times->groups, struct group_time, i);

@@ -16,8 +16,8 @@ struct lifetimes *lifetimes_new(lifetime_visitor *ended, void *context)
     struct lifetimes *lifetimes = g_new0(struct lifetimes, 1);
     lifetimes->ended = ended;
     lifetimes->context = context;
-    lifetimes->alive = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    lifetimes->creators = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    lifetimes->alive = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, nullptr);
+    lifetimes->creators = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     return lifetimes;
 }
 
@@ -40,10 +40,10 @@ static void end(struct lifetimes *lifetimes, struct lifetime *lifetime, uint64_t
 static void create(struct lifetimes *lifetimes, const struct record *call, enum field_kind kind,
                    uint64_t handle)
 {
-    struct lifetime made = {handle, kind, call->end, 0, 1, 0, NULL};
+    struct lifetime made = {handle, kind, call->end, 0, 1, 0, nullptr};
     made.creator = keep_name(lifetimes, call->schema->name);
     const struct record_value *size =
-        kind == FIELD_MEMORY || kind == FIELD_ALLOCATION ? record_field(call, "size") : NULL;
+        kind == FIELD_MEMORY || kind == FIELD_ALLOCATION ? record_field(call, "size") : nullptr;
     made.bytes = size ? size->number : 0;
 
     /* The handle is in use again before the release of its last owner, on another thread, has
@@ -102,7 +102,7 @@ void lifetimes_finish(struct lifetimes *lifetimes)
 {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, lifetimes->alive);
-    for (void *lifetime; g_hash_table_iter_next(&iterator, &lifetime, NULL);)
+    for (void *lifetime; g_hash_table_iter_next(&iterator, &lifetime, nullptr);)
         lifetimes->ended(lifetimes->context, lifetime);
     g_hash_table_unref(lifetimes->alive);
     g_hash_table_unref(lifetimes->creators);

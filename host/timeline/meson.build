@@ -2,10 +2,6 @@ timeline_generated = [
   custom_target(output: 'constants.inc', input: 'generate_constants.py',
     depend_files: opencl_api, env: opencl_api_env,
     command: [python, '@INPUT@', '@OUTPUT@', opencl_preprocessor]),
-  custom_target(output: 'page_script.h', input: 'page.js',
-    command: [python, embed, '@OUTPUT@', 'page_script', '@INPUT@']),
-  custom_target(output: 'page_style.h', input: 'page.css',
-    command: [python, embed, '@OUTPUT@', 'page_style', '@INPUT@']),
 ]
 
 timeline_host_dependencies = [reader_dep, text_dep, libm, dependency('kissfft-float')]

@@ -51,8 +51,8 @@ struct notes *notes_read(const struct source *source)
     struct notes *notes = g_new(struct notes, 1);
     *notes = (struct notes){
         .devices = g_ptr_array_new_with_free_func(free_device),
-        .queues = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .threads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .queues = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free),
+        .threads = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free),
         .disturbed = spans_new(),
         .blind = spans_new(),
     };
@@ -97,7 +97,7 @@ void notes_free(struct notes *notes)
 struct queue_note notes_queue(const struct notes *notes, uint64_t number)
 {
     const struct queue_note *queue = g_hash_table_lookup(notes->queues, GSIZE_TO_POINTER(number));
-    return queue ? *queue : (struct queue_note){0};
+    return queue ? *queue : (struct queue_note){};
 }
 
 const struct device_note *notes_device(const struct notes *notes, uint64_t number)

@@ -2,8 +2,6 @@
 #include "host/text/text.h"
 #include "host/timeline/call_text.h"
 #include "host/timeline/lanes.h"
-#include "host/timeline/page_script.h"
-#include "host/timeline/page_style.h"
 #include "host/timeline/phases/phases.h"
 #include "host/timeline/ranges.h"
 #include "host/timeline/readings.h"
@@ -12,6 +10,14 @@
 
 #include <inttypes.h>
 #include <math.h>
+
+static const char page_style[] = {
+#embed "page.css" suffix(, )
+    0};
+
+static const char page_script[] = {
+#embed "page.js" suffix(, )
+    0};
 
 /* A longer run has neighbouring spans merged, so that the page stays near 20 MB. */
 enum {
@@ -81,7 +87,7 @@ static json_t *add_track(struct page *page, const char *label, enum section sect
 {
     if (json_array_size(page->tracks) >= TRACK_LIMIT) {
         page->tracks_left_out = true;
-        return NULL;
+        return nullptr;
     }
     json_t *track = json_pack("{so si si}", "label", text_json(label), "process",
                               page->source->index, "section", section);
@@ -190,7 +196,7 @@ static void add_sample(struct page *page, GHashTable *curves, const struct recor
     g_string_printf(page->text, "device %" PRIu64 " %s", record_number(sample, FIELD_SAMPLE_DEVICE),
                     unit->name);
     struct curve *curve = named_entry(curves, page->text->str, sizeof *curve);
-    json_t *track = curve->points ? NULL : add_track(page, curve->label, SENSORS);
+    json_t *track = curve->points ? nullptr : add_track(page, curve->label, SENSORS);
     if (track) {
         set_text(track, "unit", unit->symbol);
         json_object_set_new(track, "points", curve->points = json_array());
@@ -231,10 +237,8 @@ static void add_records(struct page *page)
     ranges_finish(ranges);
 }
 
-static void free_lanes(void *name, void *group, void *unused)
+static void free_lanes(void *, void *group, void *)
 {
-    (void)name;
-    (void)unused;
     g_array_unref(((struct track_group *)group)->lanes);
 }
 
@@ -262,7 +266,7 @@ static void add_process(struct page *page, const struct source *source)
                  1);
     }
     add_records(page);
-    g_hash_table_foreach(page->groups, free_lanes, NULL);
+    g_hash_table_foreach(page->groups, free_lanes, nullptr);
     g_hash_table_unref(page->groups);
     notes_free(page->notes);
 }

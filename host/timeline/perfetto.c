@@ -74,7 +74,7 @@ static uint64_t own_track(struct exporter *exporter, const char *name, uint64_t 
     guint lane = lanes_place(lanes->ends, begin, end, lane_limit);
     if (lane == lanes->tracks->len) {
         uint64_t track = FIRST_OWN_TRACK + exporter->track_count++;
-        g_autofree char *label = lane ? g_strdup_printf("%s, lane %u", name, lane + 1) : NULL;
+        g_autofree char *label = lane ? g_strdup_printf("%s, lane %u", name, lane + 1) : nullptr;
         event_name(&exporter->writer, track, lane ? label : name, track);
         g_array_append_val(lanes->tracks, track);
     }
@@ -154,7 +154,7 @@ static void write_groups(struct exporter *exporter, const struct record *command
         exporter->source, record_number(command, FIELD_COMMAND_LAUNCH), &exporter->group_budget);
     if (!times)
         return;
-    g_autoptr(GHashTable) tracks = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) tracks = g_hash_table_new(nullptr, nullptr);
     for (guint i = 0; i < times->groups->len; i++) {
         const struct group_time *group = &g_array_index(times->groups, struct group_time, i);
         uint64_t begin = on_command(command, times, group->begin);
@@ -318,7 +318,7 @@ static void write_phases(struct exporter *exporter)
 {
     struct event_writer *writer = &exporter->writer;
     g_autoptr(GArray) phases = phases_new();
-    phases_find(phases, exporter->source, exporter->notes, NULL, NULL);
+    phases_find(phases, exporter->source, exporter->notes, nullptr, nullptr);
     for (guint i = 0; i < phases->len; i++) {
         const struct phase *phase = &g_array_index(phases, struct phase, i);
         g_autofree char *name = phase_label(phase);
@@ -341,7 +341,7 @@ static void write_process(struct exporter *exporter, const struct source *source
 {
     exporter->source = source;
     exporter->notes = notes_read(source);
-    exporter->threads = g_hash_table_new(NULL, NULL);
+    exporter->threads = g_hash_table_new(nullptr, nullptr);
     exporter->lanes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_lanes);
     exporter->recent = g_new0(struct placed_command, RECENT_COMMANDS);
     g_autofree char *label = source_label(source);
@@ -362,7 +362,7 @@ static void write_process(struct exporter *exporter, const struct source *source
 void timeline_export_perfetto(struct cltrail_trace *trace, FILE *out)
 {
     g_autofree struct source *sources = sources_open(trace);
-    g_autoptr(GHashTable) pids = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) pids = g_hash_table_new(nullptr, nullptr);
     g_autoptr(GString) text = g_string_new("");
     struct exporter exporter = {
         .writer = event_writer_begin(out), .group_budget = GROUP_EVENT_BUDGET, .text = text};

@@ -18,7 +18,7 @@ struct ranges {
 
 struct ranges *ranges_new(range_visitor *ended, void *context)
 {
-    struct ranges ranges = {ended, context, g_hash_table_new(NULL, NULL), 0, 0};
+    struct ranges ranges = {ended, context, g_hash_table_new(nullptr, nullptr), 0, 0};
     return g_memdup2(&ranges, sizeof ranges);
 }
 
@@ -73,7 +73,7 @@ void ranges_finish(struct ranges *ranges)
 {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, ranges->stacks);
-    for (void *stack; g_hash_table_iter_next(&iterator, NULL, &stack);)
+    for (void *stack; g_hash_table_iter_next(&iterator, nullptr, &stack);)
         while (!end_innermost(ranges, stack))
             ;
     g_hash_table_unref(ranges->stacks);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-_Static_assert((int)FIELD_SENSOR_QUANTITY == (int)FIELD_SAMPLE_QUANTITY, "for record_quantity");
+static_assert((int)FIELD_SENSOR_QUANTITY == (int)FIELD_SAMPLE_QUANTITY, "for record_quantity");
 
 /* A sample counts for a kernel that ran for this much of it, net of other kernels. */
 #define FILLED_SHARE 0.8
@@ -88,7 +88,7 @@ static void add_record(struct readings *readings, const struct record *record)
         return;
     }
     add_sample(statistics, record);
-    struct power_sample sample = {record->begin, record->end, sample_value(record), NULL, 0};
+    struct power_sample sample = {record->begin, record->end, sample_value(record), nullptr, 0};
     if (quantity == QUANTITY_POWER && !isnan(sample.watts) && sample.end > sample.begin &&
         readings->power_samples++ < SAMPLE_LIMIT)
         g_array_append_val(device->power, sample);

@@ -28,7 +28,7 @@ void spans_close(GArray *spans, uint64_t radius)
     struct span *all = (struct span *)spans->data;
     guint kept = 0;
     for (guint i = 0; i < spans->len; i++) {
-        struct span *last = kept ? &all[kept - 1] : NULL;
+        struct span *last = kept ? &all[kept - 1] : nullptr;
         if (last && all[i].begin <= last->end + 2 * radius) {
             last->end = MAX(last->end, all[i].end);
         } else {

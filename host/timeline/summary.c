@@ -17,7 +17,7 @@ struct timeline_summary *timeline_summarize(struct cltrail_trace *trace)
     summary->sources = sources_open(trace);
     summary->phases = phases_new();
     summary->json = json_object();
-    summary->kernels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    summary->kernels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (const struct table *table = timeline_tables; table->key; table++)
         summary_list(summary, table->key);
 
@@ -27,7 +27,7 @@ struct timeline_summary *timeline_summarize(struct cltrail_trace *trace)
         struct notes *notes = notes_read(source);
         call_summary_add(calls, source);
         command_summary_add(commands, source, notes);
-        phases_find(summary->phases, source, notes, NULL, NULL);
+        phases_find(summary->phases, source, notes, nullptr, nullptr);
         notes_free(notes);
     }
     call_summary_finish(calls);

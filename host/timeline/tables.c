@@ -13,7 +13,7 @@ static char *scaled(double value, const char *const *units)
 
 char *duration_text(double ns)
 {
-    return scaled(ns, (const char *[]){"ns", "us", "ms", "s", NULL});
+    return scaled(ns, (const char *[]){"ns", "us", "ms", "s", nullptr});
 }
 
 static char *as_text(const json_t *value)
@@ -49,7 +49,7 @@ static char *as_size(const json_t *value)
 static char *as_rate(const json_t *value)
 {
     return scaled(json_number_value(value),
-                  (const char *[]){"B/s", "kB/s", "MB/s", "GB/s", "TB/s", NULL});
+                  (const char *[]){"B/s", "kB/s", "MB/s", "GB/s", "TB/s", nullptr});
 }
 
 static char *as_power(const json_t *value)
@@ -59,7 +59,7 @@ static char *as_power(const json_t *value)
 
 static char *as_energy(const json_t *value)
 {
-    return scaled(json_number_value(value) * 1e3, (const char *[]){"mJ", "J", "kJ", "MJ", NULL});
+    return scaled(json_number_value(value) * 1e3, (const char *[]){"mJ", "J", "kJ", "MJ", nullptr});
 }
 
 static char *as_share(const json_t *value)
@@ -223,7 +223,7 @@ static void print_cell(GString *line, const char *text, long width, bool at_righ
 void table_print(const struct table *table, const json_t *rows, bool several_processes, FILE *out)
 {
     struct cells cells = make_cells(table, rows, table->rows_in_text, several_processes);
-    long widths[TABLE_COLUMNS] = {0};
+    long widths[TABLE_COLUMNS] = {};
     for (size_t i = 0; i < cells.column_count; i++) {
         for (size_t row = 0; row <= cells.row_count; row++)
             widths[i] = MAX(widths[i], g_utf8_strlen(cells.texts[i]->pdata[row], -1));

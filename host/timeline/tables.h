@@ -3,7 +3,6 @@
 #define CLTRAIL_TIMELINE_TABLES_H
 
 #include <jansson.h>
-#include <stdbool.h>
 #include <stdio.h>
 
 enum { TABLE_COLUMNS = 10 };

@@ -28,7 +28,7 @@ GPtrArray *tallies_sorted(GHashTable *table)
     GPtrArray *tallies = g_ptr_array_new();
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, table);
-    for (void *tally; g_hash_table_iter_next(&iterator, NULL, &tally);)
+    for (void *tally; g_hash_table_iter_next(&iterator, nullptr, &tally);)
         g_ptr_array_add(tallies, tally);
     g_ptr_array_sort(tallies, longest_first);
     return tallies;

@@ -3,7 +3,6 @@
 #define CLTRAIL_HOST_TIMELINE_H
 
 #include <jansson.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 

@@ -152,7 +152,7 @@ struct record *walk_next(struct walk *walk)
     for (;;) {
         open_due_blocks(walk);
         if (!walk->open_count)
-            return NULL;
+            return nullptr;
         if (decoder_next(walk->heap[0].decoder, record))
             break;
         channel_block_reject(source->trace, source->index, walk->heap[0].next.index);

@@ -7,10 +7,10 @@
 /* Pages cost nothing until they are touched, so a large pool is free for a small launch. */
 static uint32_t *map_words(size_t words)
 {
-    void *pages = mmap(NULL, words * sizeof(uint32_t), PROT_READ | PROT_WRITE,
+    void *pages = mmap(nullptr, words * sizeof(uint32_t), PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (pages == MAP_FAILED)
-        return NULL;
+        return nullptr;
     madvise(pages, words * sizeof(uint32_t), MADV_DONTFORK);
     return pages;
 }
@@ -28,9 +28,9 @@ bool buffer_reserve(struct buffer *buffer, cl_context context, const struct devi
     if (buffer->shared || !device->shares_host_memory)
         buffer->memory =
             driver.clCreateBuffer(context, buffer->shared ? CL_MEM_USE_HOST_PTR : CL_MEM_READ_WRITE,
-                                  buffer->words * sizeof(uint32_t), buffer->shared, NULL);
+                                  buffer->words * sizeof(uint32_t), buffer->shared, nullptr);
     /* NVIDIA allocates at the first command, so that is also where it fails. */
-    if (buffer->memory && (buffer->shared || buffer_zero(buffer, queue, zeroed, NULL)))
+    if (buffer->memory && (buffer->shared || buffer_zero(buffer, queue, zeroed, nullptr)))
         return true;
     buffer_free(buffer);
     return false;
@@ -42,7 +42,7 @@ void buffer_free(struct buffer *buffer)
         driver.clReleaseMemObject(buffer->memory);
     if (buffer->shared)
         munmap(buffer->shared, buffer->words * sizeof(uint32_t));
-    *buffer = (struct buffer){0};
+    *buffer = (struct buffer){};
 }
 
 bool buffer_zero(const struct buffer *buffer, cl_command_queue queue, size_t words, cl_event after)
@@ -51,15 +51,15 @@ bool buffer_zero(const struct buffer *buffer, cl_command_queue queue, size_t wor
     if (buffer->shared && !after)
         return memset(buffer->shared, 0, words * sizeof zero);
     return driver.clEnqueueFillBuffer(queue, buffer->memory, &zero, sizeof zero, 0,
-                                      words * sizeof zero, after != NULL, after ? &after : NULL,
-                                      NULL) == CL_SUCCESS;
+                                      words * sizeof zero, after != nullptr,
+                                      after ? &after : nullptr, nullptr) == CL_SUCCESS;
 }
 
 const uint32_t *buffer_read(const struct buffer *buffer, cl_command_queue queue, size_t first,
                             size_t words, struct window *window)
 {
     if (first > buffer->words || words > buffer->words - first)
-        return NULL;
+        return nullptr;
     if (buffer->shared)
         return buffer->shared + first;
     if (words >= window->words) {
@@ -69,8 +69,8 @@ const uint32_t *buffer_read(const struct buffer *buffer, cl_command_queue queue,
     }
     if (window->data && words &&
         driver.clEnqueueReadBuffer(queue, buffer->memory, CL_TRUE, first * sizeof(uint32_t),
-                                   words * sizeof(uint32_t), window->data, 0, NULL,
-                                   NULL) != CL_SUCCESS)
-        return NULL;
+                                   words * sizeof(uint32_t), window->data, 0, nullptr,
+                                   nullptr) != CL_SUCCESS)
+        return nullptr;
     return window->data;
 }

@@ -30,7 +30,7 @@ void copier_write_rest(struct copier *copier)
     if (!order)
         return;
     uint64_t start = process_now();
-    const void *data = order->failed ? NULL
+    const void *data = order->failed ? nullptr
                                      : buffer_read(part.buffer, workspace->queue, 0,
                                                    words_for(part.size), &workspace->record_window);
     if (data)
@@ -41,7 +41,7 @@ void copier_write_rest(struct copier *copier)
     copier->failed |= order->failed;
     if (part.offset + part.size == order->memory->description.size)
         copy_order_finish(order);
-    copier->staged.order = NULL;
+    copier->staged.order = nullptr;
     gather_note_progress();
     timeline_disturbance(DISTURBANCE_DRAIN, start, NO_LAUNCH);
 }
@@ -58,8 +58,8 @@ static void take_buffer(struct copier *copier, struct copy_order *order)
         bool copied = buffer_reserve(buffer, workspace->context, workspace->device,
                                      workspace->queue, words_for(bytes), 1) &&
                       driver.clEnqueueCopyBuffer(workspace->queue, order->memory->object.handle,
-                                                 buffer->memory, offset, 0, bytes, 0, NULL,
-                                                 NULL) == CL_SUCCESS;
+                                                 buffer->memory, offset, 0, bytes, 0, nullptr,
+                                                 nullptr) == CL_SUCCESS;
         driver.clFlush(workspace->queue);
         copier_write_rest(copier);
         order->failed |= workspace_finish(workspace) != CL_SUCCESS || !copied;

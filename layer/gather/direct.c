@@ -77,14 +77,14 @@ static bool is_closed(const struct batch *batch)
 static bool enqueue_reuse(struct queue *queue, struct batch *last)
 {
     struct direct_buffers *buffers = queue->direct;
-    cl_event fence = NULL;
+    cl_event fence = nullptr;
     pthread_mutex_lock(&buffers->lock);
     bool is_over = !last->launches;
     if (!is_over && !queue->device->is_serial)
-        fence = driver.clCreateUserEvent(queue->workspace->context, NULL);
+        fence = driver.clCreateUserEvent(queue->workspace->context, nullptr);
     bool enqueued = (is_over || fence) &&
                     buffer_zero(last->packed, queue->object.handle, last->directory_end, fence);
-    last->fence = enqueued ? fence : NULL;
+    last->fence = enqueued ? fence : nullptr;
     pthread_mutex_unlock(&buffers->lock);
     if (!enqueued && fence)
         driver.clReleaseEvent(fence);
@@ -107,7 +107,7 @@ static struct batch *batch_with_room(struct queue *queue, uint64_t groups, uint6
                                 : buffer_reserve(packed, queue->workspace->context, queue->device,
                                                  queue->object.handle, words, words / 4))) {
         free(batch);
-        return NULL;
+        return nullptr;
     }
     *batch = (struct batch){.packed = packed, .directory_end = CT_CONTROL_WORDS};
     buffers->current = next;
@@ -117,7 +117,7 @@ static struct batch *batch_with_room(struct queue *queue, uint64_t groups, uint6
 static void leave_batch(struct direct_buffers *buffers, struct batch *batch)
 {
     pthread_mutex_lock(&buffers->lock);
-    cl_event fence = --batch->launches ? NULL : batch->fence;
+    cl_event fence = --batch->launches ? nullptr : batch->fence;
     pthread_mutex_unlock(&buffers->lock);
     if (!fence)
         return;
@@ -141,7 +141,7 @@ static const uint32_t *read_batch(const struct direct_job *direct)
     if (words)
         words = buffer_read(packed, workspace->queue, 0, (size_t)direct->pack.records + words[0],
                             &workspace->batch_window);
-    workspace->batch_in_window = words ? packed : NULL;
+    workspace->batch_in_window = words ? packed : nullptr;
     workspace->batch_window_round = direct->job.round;
     timeline_disturbance(DISTURBANCE_DRAIN, start, direct->job.launch);
     return words;
@@ -150,7 +150,7 @@ static const uint32_t *read_batch(const struct direct_job *direct)
 static void write_records(struct direct_job *direct)
 {
     const ct_pack_job *pack = &direct->pack;
-    const uint32_t *words = direct->packed ? read_batch(direct) : NULL;
+    const uint32_t *words = direct->packed ? read_batch(direct) : nullptr;
     struct tally tally = {.lost = pack->groups};
     bool sound = false;
     if (words) {
@@ -182,7 +182,7 @@ static void finish(struct job *job, cl_int status)
 static bool prepare_buffers(struct queue *queue)
 {
     if (!queue->direct && (queue->direct = calloc(1, sizeof *queue->direct)))
-        pthread_mutex_init(&queue->direct->lock, NULL);
+        pthread_mutex_init(&queue->direct->lock, nullptr);
     return queue->direct &&
            buffer_reserve(&queue->direct->work, queue->workspace->context, queue->device,
                           queue->object.handle, batch_words(queue->device), CT_CONTROL_WORDS);
@@ -200,7 +200,7 @@ bool direct_enqueue(struct launch *launch)
         !has_room(&empty, words, grid->groups, bound) || !prepare_buffers(queue))
         return false;
     struct batch *batch = batch_with_room(queue, grid->groups, bound);
-    struct direct_job *direct = batch ? calloc(1, sizeof *direct) : NULL;
+    struct direct_job *direct = batch ? calloc(1, sizeof *direct) : nullptr;
     if (!direct)
         return false;
 

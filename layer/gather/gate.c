@@ -78,7 +78,7 @@ static cl_int enqueue_marker(const struct queue *queue, cl_uint wait_count, cons
     if (queue->in_order)
         return driver.clEnqueueMarkerWithWaitList(queue->object.handle, wait_count, waits, event);
     return driver.clEnqueueNDRangeKernel(queue->object.handle, queue->workspace->tools[TOOL_EMPTY],
-                                         1, NULL, &one, &one, wait_count, waits, event);
+                                         1, nullptr, &one, &one, wait_count, waits, event);
 }
 
 /* Another thread's transfer must not land between the two markers. None can begin now; one that
@@ -99,10 +99,10 @@ static bool enqueue_markers(const struct launch *launch, struct gated_job *gated
     /* Rusticl completes no command until all that were flushed with it have run. */
     (queue->device->is_serial ? driver.clFinish : driver.clFlush)(queue->object.handle);
     if (!queue->device->is_serial &&
-        !(gated->gate = driver.clCreateUserEvent(queue->workspace->context, NULL)))
+        !(gated->gate = driver.clCreateUserEvent(queue->workspace->context, nullptr)))
         return false;
-    return enqueue_marker(queue, gated->gate != NULL, gated->gate ? &gated->gate : NULL, held) ==
-           CL_SUCCESS;
+    return enqueue_marker(queue, gated->gate != nullptr, gated->gate ? &gated->gate : nullptr,
+                          held) == CL_SUCCESS;
 }
 
 static void discard(struct gated_job *gated)
@@ -138,20 +138,20 @@ static void describe_run(struct launch *launch, struct gated_job *gated)
 bool gate_enqueue(struct launch *launch, bool run)
 {
     struct queue *queue = launch->queue;
-    struct gated_job *gated = gate_is_possible(queue) ? calloc(1, sizeof *gated) : NULL;
+    struct gated_job *gated = gate_is_possible(queue) ? calloc(1, sizeof *gated) : nullptr;
     if (!gated)
         return false;
     gated->job = (struct job){
         .queue = queue, .launch = NO_LAUNCH, .is_gate = true, .is_urgent = true, .finish = finish};
     if ((run && !arguments_copy(&gated->run.arguments, &launch->kernel->arguments)) ||
-        !enqueue_markers(launch, gated, run ? &launch->event : NULL)) {
+        !enqueue_markers(launch, gated, run ? &launch->event : nullptr)) {
         discard(gated);
         return false;
     }
     if (run)
         describe_run(launch, gated);
     gated->copies = launch->copies;
-    launch->copies = NULL;
+    launch->copies = nullptr;
     if (queue->device->is_serial) {
         gather_poll(queue->device);
         gather_finish(&gated->job, driver_event_status(gated->job.due));

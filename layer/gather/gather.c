@@ -44,11 +44,11 @@ struct gatherer *gatherer_new(struct device *device)
 {
     struct gatherer *gatherer = calloc(1, sizeof *gatherer);
     if (!gatherer)
-        return NULL;
+        return nullptr;
     gatherer->device = device;
     sem_init(&gatherer->bell, 0, 0);
-    pthread_mutex_init(&gatherer->poll_lock, NULL);
-    pthread_mutex_init(&gatherer->lock, NULL);
+    pthread_mutex_init(&gatherer->poll_lock, nullptr);
+    pthread_mutex_init(&gatherer->lock, nullptr);
     gatherer->next = gatherers;
     while (!atomic_compare_exchange_weak(&gatherers, &gatherer->next, gatherer))
         ;
@@ -57,7 +57,7 @@ struct gatherer *gatherer_new(struct device *device)
 
 void gather_forked(void)
 {
-    gatherers = NULL;
+    gatherers = nullptr;
     pending = running = 0;
 }
 
@@ -141,7 +141,8 @@ static unsigned serve_queue(struct gatherer *gatherer, struct queue *queue, bool
     cl_int statuses[ROUND_JOBS];
     unsigned count = 0;
     gatherer->round++;
-    for (struct job *job = NULL; count < ROUND_JOBS && (job = job_after(gatherer, queue, job));) {
+    for (struct job *job = nullptr;
+         count < ROUND_JOBS && (job = job_after(gatherer, queue, job));) {
         statuses[count] = job_status(job);
         if (statuses[count] <= CL_COMPLETE)
             due[count++] = job;
@@ -252,7 +253,7 @@ static void *gather_for_ever(void *argument)
         if (rest(gatherer, process_now() - active))
             active = process_now();
     }
-    return NULL;
+    return nullptr;
 }
 
 bool gather_start(struct device *device)
@@ -268,10 +269,8 @@ bool gather_start(struct device *device)
 }
 
 /* Drivers call back on any thread and under their own locks, so this does nothing else. */
-static void ring(cl_event event, cl_int status, void *gatherer)
+static void ring(cl_event, cl_int, void *gatherer)
 {
-    (void)event;
-    (void)status;
     sem_post(&((struct gatherer *)gatherer)->bell);
 }
 

@@ -59,7 +59,7 @@ cl_int piece_enqueue(const struct piece *piece, struct shadow_build *build,
         status = driver.clSetKernelArg(kernel, arguments->count + 1, sizeof piece->layout,
                                        &piece->layout);
     if (status == CL_SUCCESS)
-        status = driver.clEnqueueNDRangeKernel(queue, kernel, piece->dimensions, NULL,
+        status = driver.clEnqueueNDRangeKernel(queue, kernel, piece->dimensions, nullptr,
                                                piece->global_size, piece->local_size, wait_count,
                                                waits, event);
     arguments_withdraw(arguments, kernel);
@@ -84,15 +84,15 @@ cl_int piece_enqueue_tool(const struct piece *piece, struct workspace *workspace
     if (status == CL_SUCCESS && packed)
         status = driver.clSetKernelArg(kernel, 3, sizeof packed, &packed);
     if (status == CL_SUCCESS)
-        status =
-            driver.clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &local, 0, NULL, event);
+        status = driver.clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &global, &local, 0,
+                                               nullptr, event);
     pthread_mutex_unlock(&workspace->tool_lock);
     return status;
 }
 
 struct tally piece_tally(const ct_entry *entries, size_t count, size_t record_words, bool *sound)
 {
-    struct tally tally = {0};
+    struct tally tally = {};
     *sound = true;
     for (const ct_entry *entry = entries; entry < entries + count; entry++) {
         if (!entry->words) {

@@ -160,7 +160,7 @@ static void write_unwritten(struct run *run)
     uint64_t start = process_now();
     for (size_t done = 0; done < run->unwritten.job.groups;)
         done += write_window(run, done);
-    run->unwritten.packed = NULL;
+    run->unwritten.packed = nullptr;
     timeline_disturbance(DISTURBANCE_DRAIN, start, run->launch);
 }
 
@@ -190,9 +190,9 @@ static cl_int wait_for_kernel(struct run *run, cl_event kernel)
     cl_int status = driver_event_status(kernel);
     if (!run->start)
         driver.clGetEventProfilingInfo(kernel, CL_PROFILING_COMMAND_START, sizeof run->start,
-                                       &run->start, NULL);
+                                       &run->start, nullptr);
     driver.clGetEventProfilingInfo(kernel, CL_PROFILING_COMMAND_END, sizeof run->end, &run->end,
-                                   NULL);
+                                   nullptr);
     driver.clReleaseEvent(kernel);
     gather_note_progress();
     return status > CL_COMPLETE ? finished : status;
@@ -217,8 +217,8 @@ static struct buffer *next_packed(struct run *run, const struct piece *piece)
     size_t words = (size_t)piece->job.records + piece->job.record_words;
     /* Some slack, so that it is not made anew for each slightly larger piece. */
     bool ready = (words <= packed->words || reserve(run, packed, words + words / 8)) &&
-                 buffer_zero(packed, workspace->queue, CT_CONTROL_WORDS, NULL);
-    return ready ? packed : NULL;
+                 buffer_zero(packed, workspace->queue, CT_CONTROL_WORDS, nullptr);
+    return ready ? packed : nullptr;
 }
 
 /* Reads the directory, and returns how many groups are left to run; or `waiting` if it cannot. */
@@ -248,8 +248,8 @@ static uint64_t take_stock(struct run *run, const struct piece *piece, const str
 static bool reset_frames(struct workspace *workspace, const struct piece *piece)
 {
     if (!workspace->work.shared)
-        return piece_enqueue_tool(piece, workspace, workspace->queue, workspace->work.memory, NULL,
-                                  NULL) == CL_SUCCESS;
+        return piece_enqueue_tool(piece, workspace, workspace->queue, workspace->work.memory,
+                                  nullptr, nullptr) == CL_SUCCESS;
     for (size_t group = 0; group < piece->job.groups; group++)
         workspace->work.shared[ct_frame_start(piece->layout, group) + CT_FRAME_STATE] = 0;
     return true;
@@ -263,18 +263,18 @@ static cl_int run_piece(struct run *run, struct piece *piece)
     if (layout->admit_words != CT_ADMIT_ALL && !reset_frames(workspace, piece))
         layout->admit_words = CT_ADMIT_ALL;
     for (uint64_t waiting = piece->job.groups; waiting; layout->pass++, workspace->passes++) {
-        struct buffer *packed = run->is_blind ? NULL : next_packed(run, piece);
+        struct buffer *packed = run->is_blind ? nullptr : next_packed(run, piece);
         if (!packed && !run->has_begun)
             return CL_MEM_OBJECT_ALLOCATION_FAILURE;
         cl_event kernel;
         cl_int status = piece_enqueue(piece, run->build, &run->arguments, workspace->queue,
-                                      workspace->work.memory, 0, NULL, &kernel);
+                                      workspace->work.memory, 0, nullptr, &kernel);
         if (status != CL_SUCCESS)
             return status;
         run->has_begun = true;
         bool is_packed =
             packed && piece_enqueue_tool(piece, workspace, workspace->queue, workspace->work.memory,
-                                         packed->memory, NULL) == CL_SUCCESS;
+                                         packed->memory, nullptr) == CL_SUCCESS;
         if (run->unwritten.packed) {
             driver.clFlush(workspace->queue);
             write_unwritten(run);
@@ -308,10 +308,10 @@ static bool reserve_work(struct run *run)
 static cl_int run_app_kernel(struct run *run)
 {
     cl_int status;
-    cl_event event = NULL;
+    cl_event event = nullptr;
     cl_kernel kernel = driver.clCreateKernel(run->app_program, run->shadow->name, &status);
     if (kernel && (status = arguments_apply(&run->arguments, kernel)) == CL_SUCCESS)
-        status = grid_enqueue(&run->grid, run->workspace->queue, kernel, 0, NULL, &event);
+        status = grid_enqueue(&run->grid, run->workspace->queue, kernel, 0, nullptr, &event);
     if (status == CL_SUCCESS)
         status = wait_for_kernel(run, event);
     if (kernel)

@@ -1,14 +1,20 @@
 #include "layer/gather/workspace.h"
 
 #include "kernels/layout.h"
-#include "kernels/pack_source.h"
 #include "layer/instrumenter/compile.h"
 #include "layer/launch/local_size.h"
-#include "layer/local_size_source.h"
 #include "layer/process.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+static const char tools_source[] = {
+#embed "../../kernels/device.h" suffix(, )
+#embed "../../kernels/layout.h" suffix(, )
+#embed "../../kernels/coding.h" suffix(, )
+#embed "../../kernels/pack.cl" suffix(, )
+#embed "local_size.cl" suffix(, )
+    0};
 
 static void destroy_workspace(void *object)
 {
@@ -28,7 +34,7 @@ static void destroy_workspace(void *object)
     free(workspace->failure);
 }
 
-static const struct object_type workspace_type = {sizeof(struct workspace), NULL,
+static const struct object_type workspace_type = {sizeof(struct workspace), nullptr,
                                                   destroy_workspace};
 
 struct workspace *workspace_new(cl_context context, struct device *device)
@@ -36,12 +42,12 @@ struct workspace *workspace_new(cl_context context, struct device *device)
     struct workspace *workspace = object_new(&workspace_type);
     if (!workspace || !(workspace->local_sizes = local_sizes_new())) {
         object_unref(workspace);
-        return NULL;
+        return nullptr;
     }
     workspace->context = context;
     workspace->device = device;
-    pthread_mutex_init(&workspace->open_lock, NULL);
-    pthread_mutex_init(&workspace->tool_lock, NULL);
+    pthread_mutex_init(&workspace->open_lock, nullptr);
+    pthread_mutex_init(&workspace->tool_lock, nullptr);
     return workspace;
 }
 
@@ -60,10 +66,7 @@ static cl_int make_tools(struct workspace *workspace, cl_program program)
 
 static void open_once(struct workspace *workspace)
 {
-    char *text;
-    if (asprintf(&text, "%s%s", pack_source, local_size_source) < 0)
-        return;
-    struct field source = {text, strlen(text)};
+    struct field source = {tools_source, sizeof tools_source - 1};
     struct compilation tools = {workspace->context, workspace->device, 1, .sources = &source};
     cl_program program = compile(&tools);
     /* A queue may be on a sub-device of the context's device. */
@@ -76,8 +79,7 @@ static void open_once(struct workspace *workspace)
     }
     if (!workspace->queue &&
         asprintf(&workspace->failure, "cannot set up the device for tracing: %s", tools.error) < 0)
-        workspace->failure = NULL;
-    free(text);
+        workspace->failure = nullptr;
 }
 
 const char *workspace_open(struct workspace *workspace)
@@ -88,7 +90,7 @@ const char *workspace_open(struct workspace *workspace)
     workspace->opened = true;
     pthread_mutex_unlock(&workspace->open_lock);
     if (workspace->queue)
-        return NULL;
+        return nullptr;
     return workspace->failure ? workspace->failure : "the device is not set up for tracing";
 }
 
@@ -101,6 +103,6 @@ cl_int workspace_finish(const struct workspace *workspace)
 uint32_t workspace_first_pass(struct workspace *workspace)
 {
     enum { LOWEST = 0x35a00000, RANGE = 1 << 30 };
-    _Static_assert(LOWEST + (uint64_t)RANGE + 1000000 < CT_PASS_MAX, "passes stay in range");
+    static_assert(LOWEST + (uint64_t)RANGE + 1000000 < CT_PASS_MAX, "passes stay in range");
     return LOWEST + workspace->passes++ % RANGE;
 }

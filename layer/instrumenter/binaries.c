@@ -36,14 +36,15 @@ cl_program binary_recall(const struct compilation *compilation, const char *opti
     struct message kept = cache_get(key_of(compilation, options));
     struct field binary = message_find(&kept, "binary", 0);
     const cl_device_id *device = &compilation->device->handle;
-    cl_program program = NULL;
+    cl_program program = nullptr;
     if (binary.size)
-        program =
-            driver.clCreateProgramWithBinary(compilation->context, 1, device, &binary.size,
-                                             (const unsigned char **)&binary.data, NULL, NULL);
-    if (program && driver.clBuildProgram(program, 1, device, options, NULL, NULL) != CL_SUCCESS) {
+        program = driver.clCreateProgramWithBinary(compilation->context, 1, device, &binary.size,
+                                                   (const unsigned char **)&binary.data, nullptr,
+                                                   nullptr);
+    if (program &&
+        driver.clBuildProgram(program, 1, device, options, nullptr, nullptr) != CL_SUCCESS) {
         driver.clReleaseProgram(program);
-        program = NULL;
+        program = nullptr;
     }
     message_free(&kept);
     return program;
@@ -53,13 +54,13 @@ static void keep_from_program(cache_key key, cl_program program)
 {
     cl_uint devices = 0;
     size_t size = 0;
-    driver.clGetProgramInfo(program, CL_PROGRAM_NUM_DEVICES, sizeof devices, &devices, NULL);
+    driver.clGetProgramInfo(program, CL_PROGRAM_NUM_DEVICES, sizeof devices, &devices, nullptr);
     if (devices == 1)
-        driver.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
-    unsigned char *binary = size ? malloc(size) : NULL;
+        driver.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
+    unsigned char *binary = size ? malloc(size) : nullptr;
     if (binary && driver.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary,
-                                          NULL) == CL_SUCCESS) {
-        struct message kept = {0};
+                                          nullptr) == CL_SUCCESS) {
+        struct message kept = {};
         message_add(&kept, "binary", binary, size);
         cache_put(key, message_view(&kept));
         message_free(&kept);
@@ -81,7 +82,7 @@ static void *fill_order(void *argument)
     struct order *order = argument;
     char path[PATH_MAX + 64];
     snprintf(path, sizeof path, "%s/cltrail-compile", helper_folder());
-    struct spawn spawn = {.arguments = (char *[]){path, NULL},
+    struct spawn spawn = {.arguments = (char *[]){path, nullptr},
                           .environment = order->environment,
                           .timeout_seconds = TIMEOUT_SECONDS};
     pthread_mutex_lock(&one_at_a_time);
@@ -96,7 +97,7 @@ static void *fill_order(void *argument)
     cache_put(order->key, message_view(&reply));
     message_free(&reply);
     free_order(order);
-    return NULL;
+    return nullptr;
 }
 
 static void add_device_text(struct message *request, const char *name, const struct device *device,
@@ -112,7 +113,7 @@ static void order_binary(const struct compilation *compilation, cache_key key, c
     struct message kept = cache_get(key);
     bool was_tried = kept.data;
     message_free(&kept);
-    struct order *order = was_tried ? NULL : calloc(1, sizeof *order);
+    struct order *order = was_tried ? nullptr : calloc(1, sizeof *order);
     if (!order)
         return;
     orders++;

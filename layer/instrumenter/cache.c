@@ -92,7 +92,7 @@ cache_key cache_key_add_text(cache_key key, const char *text)
 
 cache_key cache_key_new(const char *kind)
 {
-    return cache_key_add_text(cache_key_add_text((cache_key){0}, instrumenter_identity()), kind);
+    return cache_key_add_text(cache_key_add_text((cache_key){}, instrumenter_identity()), kind);
 }
 
 static void name_entry(cache_key key, char name[NAME_BYTES])
@@ -106,13 +106,13 @@ struct message cache_get(cache_key key)
     name_entry(key, name);
     int directory = open_directory();
     if (directory < 0)
-        return (struct message){0};
+        return (struct message){};
     int file = openat(directory, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     close(directory);
     if (file < 0)
-        return (struct message){0};
-    struct message entry = is_ours(file) ? message_read(file) : (struct message){0};
-    futimens(file, NULL);
+        return (struct message){};
+    struct message entry = is_ours(file) ? message_read(file) : (struct message){};
+    futimens(file, nullptr);
     close(file);
     if (entry.size >= sizeof(cache_key)) {
         entry.size -= sizeof(cache_key);
@@ -146,12 +146,12 @@ static int newest_first(const void *left, const void *right)
 static void drop_least_recently_used(int directory)
 {
     struct dirent **files;
-    int count = scandirat(directory, ".", &files, is_entry, NULL);
+    int count = scandirat(directory, ".", &files, is_entry, nullptr);
     if (count < 0)
         return;
     struct usage *usages = calloc(count + 1, sizeof *usages);
     for (int i = 0; usages && i < count; i++) {
-        struct stat status = {0};
+        struct stat status = {};
         fstatat(directory, files[i]->d_name, &status, AT_SYMLINK_NOFOLLOW);
         usages[i] =
             (struct usage){status.st_mtime, status.st_size + status.st_blksize, files[i]->d_name};

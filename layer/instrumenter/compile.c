@@ -10,8 +10,8 @@
 
 static void explain(struct compilation *compilation, cl_program program, cl_int status)
 {
-    char *log = program ? driver_build_log(program, compilation->device->handle) : NULL;
-    const char *line = log ? strcasestr(log, "error") : NULL;
+    char *log = program ? driver_build_log(program, compilation->device->handle) : nullptr;
+    const char *line = log ? strcasestr(log, "error") : nullptr;
     if (line)
         snprintf(compilation->error, sizeof compilation->error, "%.*s", (int)strcspn(line, "\n"),
                  line);
@@ -28,34 +28,34 @@ static cl_program from_source(struct compilation *compilation, struct field sour
     cl_program program = driver.clCreateProgramWithSource(compilation->context, 1, &source.data,
                                                           &source.size, &status);
     if (program)
-        status =
-            whole ? driver.clBuildProgram(program, 1, device, options, NULL, NULL)
-                  : driver.clCompileProgram(program, 1, device, options, 0, NULL, NULL, NULL, NULL);
+        status = whole ? driver.clBuildProgram(program, 1, device, options, nullptr, nullptr)
+                       : driver.clCompileProgram(program, 1, device, options, 0, nullptr, nullptr,
+                                                 nullptr, nullptr);
     if (status == CL_SUCCESS)
         return program;
     explain(compilation, program, status);
     if (program)
         driver.clReleaseProgram(program);
-    return NULL;
+    return nullptr;
 }
 
 static cl_program link_sources(struct compilation *compilation, const char *options)
 {
-    cl_program *objects = calloc(compilation->source_count, sizeof *objects), program = NULL;
+    cl_program *objects = calloc(compilation->source_count, sizeof *objects), program = nullptr;
     cl_uint count = 0;
     while (objects && count < compilation->source_count &&
            (objects[count] = from_source(compilation, compilation->sources[count], options, false)))
         count++;
     if (count == compilation->source_count) {
         cl_int status;
-        program =
-            driver.clLinkProgram(compilation->context, 1, &compilation->device->handle,
-                                 compilation->link_options, count, objects, NULL, NULL, &status);
+        program = driver.clLinkProgram(compilation->context, 1, &compilation->device->handle,
+                                       compilation->link_options, count, objects, nullptr, nullptr,
+                                       &status);
         if (status != CL_SUCCESS) {
             explain(compilation, program, status);
             if (program)
                 driver.clReleaseProgram(program);
-            program = NULL;
+            program = nullptr;
         }
     }
     while (count)
@@ -69,7 +69,7 @@ static cl_program build_with(struct compilation *compilation, const char *more_o
     char *options;
     if (asprintf(&options, "%s %s", compilation->options ? compilation->options : "",
                  more_options) < 0)
-        return NULL;
+        return nullptr;
     cl_program program = binary_recall(compilation, options);
     if (!program) {
         program = compilation->source_count == 1 && !compilation->link_options
@@ -86,11 +86,11 @@ static cl_program build_with(struct compilation *compilation, const char *more_o
 static bool binary_contains(cl_program program, const char *text)
 {
     size_t size = 0;
-    driver.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    driver.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr);
     char *binary = malloc(size + 1);
     bool found =
         binary &&
-        !driver.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL) &&
+        !driver.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, nullptr) &&
         memmem(binary, size, text, strlen(text));
     free(binary);
     return found;

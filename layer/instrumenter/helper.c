@@ -49,7 +49,7 @@ char **helper_environment(void)
 
 struct message helper_ask(struct spawn *spawn, struct field request)
 {
-    struct message reply = {0};
+    struct message reply = {};
     if (!request.data || !process_may_write(request.size)) {
         spawn->error = request.data ? EFBIG : ENOMEM;
         return reply;

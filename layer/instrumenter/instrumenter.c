@@ -31,9 +31,9 @@ __attribute__((constructor)) static void find_instrumenter(void)
         if (access(path, X_OK) != 0)
             snprintf(path, sizeof path, "%s/cltrail-instrument", helper_folder());
     }
-    if (timeout && strtoul(timeout, NULL, 10) > 0)
-        timeout_seconds = (unsigned)strtoul(timeout, NULL, 10);
-    struct stat status = {0};
+    if (timeout && strtoul(timeout, nullptr, 10) > 0)
+        timeout_seconds = (unsigned)strtoul(timeout, nullptr, 10);
+    struct stat status = {};
     stat(path, &status);
     snprintf(identity, sizeof identity, "%s %lld %lld.%ld", CLTRAIL_VERSION,
              (long long)status.st_size, (long long)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
@@ -67,7 +67,7 @@ struct message instrumenter_ask(const char *command, struct field request, bool 
                              MAX_TIMEOUTS);
     uint64_t start = process_now();
     char **environment = helper_environment();
-    struct spawn spawn = {.arguments = (char *[]){path, (char *)command, NULL},
+    struct spawn spawn = {.arguments = (char *[]){path, (char *)command, nullptr},
                           .environment = environment,
                           .timeout_seconds = timeout_seconds};
     struct message reply = helper_ask(&spawn, request);

@@ -39,7 +39,7 @@ struct field message_view(struct message *message)
     if (message->stream) {
         bool failed = ferror(message->stream);
         failed |= fclose(message->stream) != 0;
-        message->stream = NULL;
+        message->stream = nullptr;
         if (failed)
             message_free(message);
     }
@@ -54,7 +54,7 @@ struct field message_find(struct message *message, const char *name, size_t inde
 char *message_text(struct message *message, const char *name)
 {
     struct field field = message_find(message, name, 0);
-    return field.data ? strndup(field.data, field.size) : NULL;
+    return field.data ? strndup(field.data, field.size) : nullptr;
 }
 
 struct message message_error(const char *format, ...)
@@ -64,7 +64,7 @@ struct message message_error(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    struct message message = {0};
+    struct message message = {};
     message_add_text(&message, "error", text);
     message_view(&message);
     return message;
@@ -75,12 +75,12 @@ void message_free(struct message *message)
     if (message->stream)
         fclose(message->stream);
     free(message->data);
-    *message = (struct message){0};
+    *message = (struct message){};
 }
 
 struct message message_read(int file)
 {
-    struct message message = {0};
+    struct message message = {};
     struct stat status;
     if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode) ||
         status.st_size > MAX_MESSAGE_BYTES || !(message.data = malloc(status.st_size + 1)))

@@ -38,15 +38,15 @@ static cl_int launch_probe(cl_context context, const struct device *device, cl_p
     cl_int status;
     cl_kernel kernel = driver.clCreateKernel(program, "ct_probe", &status);
     cl_command_queue queue =
-        kernel ? driver.clCreateCommandQueue(context, device->handle, 0, &status) : NULL;
+        kernel ? driver.clCreateCommandQueue(context, device->handle, 0, &status) : nullptr;
     cl_mem buffer = queue ? driver.clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, PROBE_OUTPUT_BYTES,
                                                   output, &status)
-                          : NULL;
+                          : nullptr;
     if (buffer && !(status = driver.clSetKernelArg(kernel, 0, sizeof buffer, &buffer)) &&
-        !(status =
-              driver.clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, &one, 0, NULL, NULL)))
+        !(status = driver.clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &one, &one, 0, nullptr,
+                                                 nullptr)))
         status = driver.clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, PROBE_OUTPUT_BYTES, output,
-                                            0, NULL, NULL);
+                                            0, nullptr, nullptr);
     if (buffer)
         driver.clReleaseMemObject(buffer);
     if (queue)
@@ -72,7 +72,7 @@ static struct message extend_profile(struct compilation *probe, struct message *
         profile->size += status == CL_SUCCESS ? strnlen(output, PROBE_OUTPUT_BYTES) : 0;
     }
     driver.clReleaseProgram(program);
-    return status == CL_SUCCESS ? (struct message){0}
+    return status == CL_SUCCESS ? (struct message){}
                                 : message_error("%s: OpenCL error %d", failure, status);
 }
 
@@ -90,7 +90,7 @@ static bool confirm_guess(struct compilation test, struct message *reply, struct
         driver.clReleaseProgram(program);
     char *longer = !program && strstr(test.error, GUESS_IS_RIGHT)
                        ? realloc(profile->data, profile->size + guess.size)
-                       : NULL;
+                       : nullptr;
     if (!longer)
         return false;
     memcpy(longer + profile->size, guess.data, guess.size);
@@ -102,9 +102,9 @@ static bool confirm_guess(struct compilation test, struct message *reply, struct
 static struct message ask(const struct device *device, struct field texts, const char *options,
                           struct field profile)
 {
-    char bits[16], *directory = getcwd(NULL, 0);
+    char bits[16], *directory = getcwd(nullptr, 0);
     snprintf(bits, sizeof bits, "%u", device->address_bits);
-    struct message request = {0};
+    struct message request = {};
     message_append(&request, texts);
     message_add_text(&request, "options", options);
     message_add_text(&request, "directory", directory ? directory : ".");
@@ -124,7 +124,7 @@ static struct message ask_with_probes(cl_context context, const struct device *d
     char *language = language_options(options);
     cache_key key = cache_key_add_text(cache_key_new("profile"), device->identity);
     key = cache_key_add_text(key, language);
-    struct message profile = cache_get(key), reply = {0};
+    struct message profile = cache_get(key), reply = {};
     for (int round = 0; language && !reply.data; round++) {
         reply = ask(device, texts, options, message_view(&profile));
         struct field source = message_find(&reply, "probe", 0);
@@ -132,7 +132,7 @@ static struct message ask_with_probes(cl_context context, const struct device *d
             break;
         struct compilation probe = {
             context, device, 1, &source, .options = language, .is_used_once = true};
-        struct message error = {0};
+        struct message error = {};
         if (round >= MAX_PROBE_ROUNDS)
             error = message_error("the source tests too many compiler macros");
         else if (!confirm_guess(probe, &reply, &profile))
@@ -149,11 +149,11 @@ static struct message ask_with_probes(cl_context context, const struct device *d
 /* Describes the watched paths as they are now. `changed` gets their latest change. */
 static cache_key stamp_files(struct message *reply, time_t *changed)
 {
-    cache_key stamp = {0};
+    cache_key stamp = {};
     struct field watched;
     for (size_t i = 0; (watched = message_find(reply, "watch", i)).data; i++) {
         char path[PATH_MAX];
-        struct stat status = {0};
+        struct stat status = {};
         if (i == 0) /* they were made absolute from it */
             stamp = cache_key_add_text(stamp, getcwd(path, sizeof path));
         snprintf(path, sizeof path, "%.*s", (int)watched.size, watched.data);
@@ -186,7 +186,7 @@ static void keep_unit(cache_key key, struct message *reply, time_t began)
     if (!message_find(reply, "unit", 0).data || message_find(reply, "volatile", 0).data ||
         changed + SETTLED_SECONDS > began)
         return;
-    struct message entry = {0};
+    struct message entry = {};
     message_add(&entry, "stamp", &stamp, sizeof stamp);
     message_append(&entry, message_view(reply));
     cache_put(key, message_view(&entry));
@@ -201,7 +201,7 @@ struct message prepare_unit(cl_context context, const struct device *device, str
     struct message reply = recall_unit(key);
     if (reply.data)
         return reply;
-    time_t began = time(NULL);
+    time_t began = time(nullptr);
     reply = ask_with_probes(context, device, texts, options);
     keep_unit(key, &reply, began);
     return reply;

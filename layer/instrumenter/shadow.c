@@ -50,17 +50,17 @@ static void destroy_executable(void *object)
     free(executable->remedy);
 }
 
-static const struct object_type executable_type = {sizeof(struct executable), NULL,
+static const struct object_type executable_type = {sizeof(struct executable), nullptr,
                                                    destroy_executable};
 
 struct executable *executable_new(cl_context context, const struct device *device)
 {
-    struct executable *executable = device ? object_new(&executable_type) : NULL;
+    struct executable *executable = device ? object_new(&executable_type) : nullptr;
     if (executable) {
         executable->context = context;
         executable->device = device;
-        pthread_mutex_init(&executable->lock, NULL);
-        pthread_cond_init(&executable->prepared, NULL);
+        pthread_mutex_init(&executable->lock, nullptr);
+        pthread_cond_init(&executable->prepared, nullptr);
     }
     return executable;
 }
@@ -106,17 +106,18 @@ static struct shadow *new_shadow(struct executable *executable, cl_kernel kernel
     struct shadow *shadow = calloc(1, sizeof *shadow);
     if (!shadow || !(shadow->name = strdup(name))) {
         free(shadow);
-        return NULL;
+        return nullptr;
     }
     const struct device *device = executable->device;
     shadow->executable = executable;
     shadow->max_group_items = device->max_group_items;
     driver.clGetKernelWorkGroupInfo(kernel, device->handle, CL_KERNEL_WORK_GROUP_SIZE,
-                                    sizeof shadow->max_group_items, &shadow->max_group_items, NULL);
+                                    sizeof shadow->max_group_items, &shadow->max_group_items,
+                                    nullptr);
     driver.clGetKernelWorkGroupInfo(kernel, device->handle, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
                                     sizeof shadow->required_local_size, shadow->required_local_size,
-                                    NULL);
-    pthread_mutex_init(&shadow->lock, NULL);
+                                    nullptr);
+    pthread_mutex_init(&shadow->lock, nullptr);
     return shadow;
 }
 
@@ -135,7 +136,7 @@ struct shadow *executable_shadow(struct executable *executable, cl_kernel kernel
 static struct message instrument(const struct shadow *shadow, uint64_t stored)
 {
     struct executable *executable = shadow->executable;
-    struct message request = {0};
+    struct message request = {};
     struct field unit;
     for (size_t i = 0; (unit = message_find(&executable->units, "unit", i)).data; i++)
         message_add(&request, "unit", unit.data, unit.size);
@@ -166,7 +167,7 @@ static struct variant *new_variant(const struct shadow *shadow, uint64_t stored)
 {
     struct variant *variant = calloc(1, sizeof *variant);
     if (!variant)
-        return NULL;
+        return nullptr;
     variant->requested = stored;
     variant->reply = instrument(shadow, stored);
     struct field summary = message_find(&variant->reply, "summary", 0);
@@ -180,7 +181,7 @@ static struct variant *new_variant(const struct shadow *shadow, uint64_t stored)
         (variant->failure = strdup("the instrumenter's reply makes no sense")))
         return variant;
     free_variant(variant);
-    return NULL;
+    return nullptr;
 }
 
 struct variant *shadow_variant(struct shadow *shadow, uint64_t stored)
@@ -227,18 +228,18 @@ static void compile_build(const struct shadow *shadow, struct variant *variant,
     struct field *sources = calloc(count + 1, sizeof *sources);
     for (size_t i = 0; sources && i < count; i++)
         sources[i] = message_find(&variant->reply, "source", i);
-    char limit[32] = "", *options = NULL;
+    char limit[32] = "", *options = nullptr;
     if (build->register_limit)
         snprintf(limit, sizeof limit, " -cl-nv-maxrregcount=%u", build->register_limit);
     struct field given = message_find(&variant->reply, "options", 0);
     if (asprintf(&options, "%.*s%s%s", (int)given.size, given.data ? given.data : "",
                  build->checked ? SHADOW_CHECKED_OPTION : "", limit) < 0)
-        options = NULL;
+        options = nullptr;
     char *link_options = message_text(&executable->units, "link-options");
     struct compilation compilation = {
         executable->context, executable->device,      count, sources, options,
         link_options,        .error = "out of memory"};
-    cl_program program = sources && options ? compile(&compilation) : NULL;
+    cl_program program = sources && options ? compile(&compilation) : nullptr;
     if (program) {
         cl_int status;
         build->kernel = driver.clCreateKernel(program, shadow->name, &status);
@@ -247,7 +248,7 @@ static void compile_build(const struct shadow *shadow, struct variant *variant,
     }
     if (!build->kernel &&
         asprintf(&build->failure, "its shadow does not build: %s", compilation.error) < 0)
-        build->failure = NULL;
+        build->failure = nullptr;
     free(link_options);
     free(options);
     free(sources);
@@ -264,10 +265,10 @@ struct shadow_build *shadow_build(struct shadow *shadow, struct variant *variant
     if (!build && !process_is_exiting() && (build = calloc(1, sizeof *build))) {
         build->checked = checked;
         build->register_limit = limit;
-        pthread_mutex_init(&build->lock, NULL);
+        pthread_mutex_init(&build->lock, nullptr);
         compile_build(shadow, variant, build);
         LL_PREPEND(variant->builds, build);
     }
     pthread_mutex_unlock(&shadow->lock);
-    return build && (build->kernel || build->failure) ? build : NULL;
+    return build && (build->kernel || build->failure) ? build : nullptr;
 }

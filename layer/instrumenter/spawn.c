@@ -22,8 +22,8 @@ extern int __clone(int (*run)(void *), void *stack, int flags, void *argument, .
 enum { STACK_BYTES = 64 << 10, FIRST_OTHER_FILE = 3, FILES_TO_CLOSE = 1024 };
 
 struct borrowed {
-    _Alignas(16) char keeper_stack[STACK_BYTES];
-    _Alignas(16) char program_stack[STACK_BYTES];
+    alignas(16) char keeper_stack[STACK_BYTES];
+    alignas(16) char program_stack[STACK_BYTES];
     struct spawn *spawn;
 };
 
@@ -47,9 +47,9 @@ UNWATCHED static int become_program(void *argument)
     syscall(SYS_close, STDERR_FILENO);
     syscall(SYS_openat, AT_FDCWD, "/dev/null", O_WRONLY);
     close_other_files();
-    syscall(SYS_prlimit64, 0, RLIMIT_CORE, &no_core, NULL);
+    syscall(SYS_prlimit64, 0, RLIMIT_CORE, &no_core, nullptr);
     syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &no_signals, NULL, sizeof no_signals);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &no_signals, nullptr, sizeof no_signals);
     syscall(SYS_execve, spawn->arguments[0], spawn->arguments, spawn->environment);
     spawn->error = errno;
     return EXIT_FAILURE;
@@ -64,7 +64,7 @@ UNWATCHED static int keep(void *argument)
     static const uint64_t child_signal = UINT64_C(1) << (SIGCHLD - 1);
     syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
     syscall(SYS_setsid);
-    syscall(SYS_rt_sigaction, SIGCHLD, default_action, NULL, sizeof child_signal);
+    syscall(SYS_rt_sigaction, SIGCHLD, default_action, nullptr, sizeof child_signal);
     int program = __clone(become_program, borrowed->program_stack + STACK_BYTES,
                           CLONE_VM | CLONE_VFORK | SIGCHLD, spawn);
     if (program < 0) {
@@ -73,8 +73,8 @@ UNWATCHED static int keep(void *argument)
     }
     close_other_files();
     struct timespec limit = {.tv_sec = spawn->timeout_seconds};
-    while (syscall(SYS_wait4, program, &spawn->status, WNOHANG, NULL) == 0) {
-        if (syscall(SYS_rt_sigtimedwait, &child_signal, NULL, &limit, sizeof child_signal) < 0 &&
+    while (syscall(SYS_wait4, program, &spawn->status, WNOHANG, nullptr) == 0) {
+        if (syscall(SYS_rt_sigtimedwait, &child_signal, nullptr, &limit, sizeof child_signal) < 0 &&
             errno == EAGAIN) {
             spawn->timed_out = true;
             syscall(SYS_kill, program, SIGKILL);
@@ -99,7 +99,7 @@ void spawn_and_wait(struct spawn *spawn)
     if (keeper < 0)
         spawn->error = errno;
     else
-        waitpid(keeper, NULL, __WALL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+        waitpid(keeper, nullptr, __WALL);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     free(borrowed);
 }

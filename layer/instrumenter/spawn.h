@@ -2,8 +2,6 @@
 #ifndef CLTRAIL_LAYER_SPAWN_H
 #define CLTRAIL_LAYER_SPAWN_H
 
-#include <stdbool.h>
-
 struct spawn {
     char *const *arguments; /* the first is the program's path */
     char *const *environment;

@@ -2,6 +2,8 @@
 
 #include "host/replay/replay.h"
 
+#include <stdckdint.h>
+
 bool grid_init(struct grid *grid, cl_uint dimensions, const size_t *offset, const size_t *global,
                const size_t *local)
 {
@@ -12,8 +14,7 @@ bool grid_init(struct grid *grid, cl_uint dimensions, const size_t *offset, cons
         grid->geometry.global_size[axis] = !used ? 1 : readable ? global[axis] : 0;
         grid->geometry.global_offset[axis] = used && readable && offset ? offset[axis] : 0;
         grid->geometry.local_size[axis] = !used ? 1 : readable && local ? local[axis] : 0;
-        overflows |=
-            __builtin_mul_overflow(grid->items, grid->geometry.global_size[axis], &grid->items);
+        overflows |= ckd_mul(&grid->items, grid->items, grid->geometry.global_size[axis]);
     }
     return grid->items && !overflows;
 }
@@ -53,6 +54,7 @@ cl_int grid_enqueue(const struct grid *grid, cl_command_queue queue, cl_kernel k
         local[axis] = grid->geometry.local_size[axis];
     }
     return driver.clEnqueueNDRangeKernel(queue, kernel, grid->geometry.dimensions,
-                                         offset[0] || offset[1] || offset[2] ? offset : NULL,
-                                         global, local[0] ? local : NULL, wait_count, waits, event);
+                                         offset[0] || offset[1] || offset[2] ? offset : nullptr,
+                                         global, local[0] ? local : nullptr, wait_count, waits,
+                                         event);
 }

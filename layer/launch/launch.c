@@ -13,7 +13,7 @@
 
 enum { USUAL_ARGUMENTS = 32 };
 
-_Thread_local struct launch_note last_launch;
+thread_local struct launch_note last_launch;
 
 static _Atomic uint64_t launches;
 
@@ -66,7 +66,7 @@ static cl_int launch_with_unknown_handle(struct launch *launch, cl_event *event)
     }
     char *name = driver_kernel_name(launch->kernel_handle);
     launch_record_unseen(launch->queue, name, &launch->grid.geometry,
-                         "its kernel or queue was made out of the layer's sight", NULL);
+                         "its kernel or queue was made out of the layer's sight", nullptr);
     stored_forget_all();
     free(name);
     return status;
@@ -78,14 +78,14 @@ static cl_int enqueue_app_kernel(struct launch *launch, bool wants_event)
     struct queue *queue = launch->queue;
     bool watched = (launch->is_followed || !(launch->record.flags & CLTRAIL_LAUNCH_SKIPPED)) &&
                    gather_start(queue->device);
-    struct job *job = watched ? calloc(1, sizeof *job) : NULL;
-    cl_event *event = job || wants_event ? &launch->event : NULL;
+    struct job *job = watched ? calloc(1, sizeof *job) : nullptr;
+    cl_event *event = job || wants_event ? &launch->event : nullptr;
     cl_int status = launch->record.program && !launch->local
                         ? grid_enqueue(&launch->grid, launch->queue_handle, launch->kernel_handle,
                                        launch->wait_count, launch->waits, event)
                         : enqueue_as_given(launch, event);
     if (status != CL_SUCCESS) {
-        launch->event = NULL;
+        launch->event = nullptr;
         launch->outcome = (struct trace_outcome){
             .status = CLTRAIL_STATUS_FAILED, .error = status, .refused = true};
     } else if (job) {
@@ -97,7 +97,7 @@ static cl_int enqueue_app_kernel(struct launch *launch, bool wants_event)
         gather_submit(job, launch->wait_count, launch->waits);
         return status;
     }
-    sample_note_end(launch->number, &launch->outcome, NULL);
+    sample_note_end(launch->number, &launch->outcome, nullptr);
     bool is_implied = launch->record.flags & CLTRAIL_LAUNCH_SKIPPED && status == CL_SUCCESS &&
                       !launch->outcome.represented;
     if (!is_implied)
@@ -154,7 +154,7 @@ static cl_int launch_known(struct launch *launch, cl_event *event)
 {
     struct queue *queue = launch->queue;
     const struct arguments *arguments = &launch->kernel->arguments;
-    struct cltrail_argument usual[USUAL_ARGUMENTS], *many = NULL;
+    struct cltrail_argument usual[USUAL_ARGUMENTS], *many = nullptr;
     if (arguments->count > USUAL_ARGUMENTS && !(many = calloc(arguments->count, sizeof *many)))
         return launch_with_unknown_handle(launch, event);
     launch->arguments = many ? many : usual;
@@ -184,7 +184,7 @@ static cl_int launch_known(struct launch *launch, cl_event *event)
         *event = launch->event;
     else if (status == CL_SUCCESS && launch->event)
         event_release(launch->event);
-    launch->arguments = NULL;
+    launch->arguments = nullptr;
     free(many);
     return status;
 }
@@ -222,7 +222,8 @@ static cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wai
                            const cl_event *waits, cl_event *event)
 {
     static const size_t one = 1;
-    struct launch launch = {queue, kernel, 1, NULL, &one, &one, wait_count, waits, .is_task = true};
+    struct launch launch = {queue, kernel,     1,     nullptr,        &one,
+                            &one,  wait_count, waits, .is_task = true};
     return launch_kernel(&launch, event);
 }
 

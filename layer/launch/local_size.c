@@ -35,7 +35,7 @@ struct local_sizes *local_sizes_new(void)
 {
     struct local_sizes *sizes = calloc(1, sizeof *sizes);
     if (sizes)
-        pthread_mutex_init(&sizes->lock, NULL);
+        pthread_mutex_init(&sizes->lock, nullptr);
     return sizes;
 }
 
@@ -78,13 +78,13 @@ static bool open_probe(struct workspace *workspace)
         return false;
     if (!sizes->queue)
         sizes->queue =
-            driver.clCreateCommandQueue(workspace->context, workspace->device->handle, 0, NULL);
+            driver.clCreateCommandQueue(workspace->context, workspace->device->handle, 0, nullptr);
     if (!sizes->result)
         sizes->result = driver.clCreateBuffer(workspace->context, CL_MEM_READ_WRITE,
-                                              sizeof sizes->answer, NULL, NULL);
+                                              sizeof sizes->answer, nullptr, nullptr);
     if (sizes->abandoned && driver_event_status(sizes->abandoned) <= CL_COMPLETE) {
         driver.clReleaseEvent(sizes->abandoned);
-        sizes->abandoned = NULL;
+        sizes->abandoned = nullptr;
     }
     return sizes->queue && sizes->result && !sizes->abandoned;
 }
@@ -111,14 +111,15 @@ static bool probe(const struct launch *launch)
 {
     struct workspace *workspace = launch->queue->workspace;
     struct local_sizes *sizes = workspace->local_sizes;
-    cl_kernel kernel = NULL;
+    cl_kernel kernel = nullptr;
     cl_event read;
     return open_probe(workspace) && (kernel = workspace->tools[TOOL_LOCAL_SIZE]) &&
            driver.clSetKernelArg(kernel, 0, sizeof sizes->result, &sizes->result) == CL_SUCCESS &&
-           driver.clEnqueueNDRangeKernel(sizes->queue, kernel, launch->dimensions, NULL,
-                                         launch->global, NULL, 0, NULL, NULL) == CL_SUCCESS &&
+           driver.clEnqueueNDRangeKernel(sizes->queue, kernel, launch->dimensions, nullptr,
+                                         launch->global, nullptr, 0, nullptr,
+                                         nullptr) == CL_SUCCESS &&
            driver.clEnqueueReadBuffer(sizes->queue, sizes->result, CL_FALSE, 0,
-                                      sizeof sizes->answer, sizes->answer, 0, NULL,
+                                      sizeof sizes->answer, sizes->answer, 0, nullptr,
                                       &read) == CL_SUCCESS &&
            wait_for_probe(sizes, read);
 }
@@ -162,8 +163,8 @@ static bool takes_required_size(struct workspace *workspace)
     if (!sizes->asked_required && open_probe(workspace)) {
         sizes->asked_required = true;
         sizes->takes_required =
-            driver.clEnqueueNDRangeKernel(sizes->queue, workspace->tools[TOOL_EMPTY], 1, NULL,
-                                          &global, NULL, 0, NULL, &event) == CL_SUCCESS;
+            driver.clEnqueueNDRangeKernel(sizes->queue, workspace->tools[TOOL_EMPTY], 1, nullptr,
+                                          &global, nullptr, 0, nullptr, &event) == CL_SUCCESS;
         if (sizes->takes_required)
             wait_for_probe(sizes, event);
     }

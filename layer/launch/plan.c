@@ -8,6 +8,7 @@
 #include "layer/objects/shared_memory.h"
 #include "layer/process.h"
 
+#include <stdckdint.h>
 #include <xxhash.h>
 
 enum {
@@ -36,18 +37,18 @@ static bool refuse_unmade(struct launch *launch)
     return refuse(launch,
                   process_is_exiting() ? "it was launched while the process was exiting"
                                        : "the layer ran out of memory",
-                  NULL);
+                  nullptr);
 }
 
 static bool refuse_invalid(struct launch *launch)
 {
-    return refuse(launch, "its arguments or sizes are outside what OpenCL allows", NULL);
+    return refuse(launch, "its arguments or sizes are outside what OpenCL allows", nullptr);
 }
 
 static bool skip(struct launch *launch, const char *reason)
 {
     launch->record.flags |= CLTRAIL_LAUNCH_SKIPPED;
-    return refuse(launch, reason, NULL);
+    return refuse(launch, reason, nullptr);
 }
 
 static bool is_wanted(struct launch *launch)
@@ -71,23 +72,24 @@ static bool find_shadow(struct launch *launch)
 {
     struct queue *queue = launch->queue;
     if (queue->device->version < 120)
-        return refuse(launch, "the device is older than OpenCL 1.2", NULL);
+        return refuse(launch, "the device is older than OpenCL 1.2", nullptr);
     if (!gather_start(queue->device))
-        return refuse(launch, "the layer cannot start a thread", NULL);
+        return refuse(launch, "the layer cannot start a thread", nullptr);
     launch->executable = program_executable(launch->kernel->program, queue->device);
     if (!launch->executable || launch->executable->context != queue->workspace->context)
-        return refuse(launch, "its program was not seen to be built for this device", NULL);
+        return refuse(launch, "its program was not seen to be built for this device", nullptr);
     if (launch->executable->failure)
         return refuse(launch, launch->executable->failure, launch->executable->remedy);
     launch->shadow =
         executable_shadow(launch->executable, launch->kernel_handle, launch->kernel->name);
-    struct variant *plain = launch->shadow ? shadow_variant(launch->shadow, 0) : NULL;
+    struct variant *plain = launch->shadow ? shadow_variant(launch->shadow, 0) : nullptr;
     if (!plain)
         return refuse_unmade(launch);
     if (plain->failure)
-        return refuse(launch, plain->failure, NULL);
+        return refuse(launch, plain->failure, nullptr);
     if (plain->summary.parameters != launch->kernel->arguments.count)
-        return refuse(launch, "the driver and the instrumenter disagree on its parameters", NULL);
+        return refuse(launch, "the driver and the instrumenter disagree on its parameters",
+                      nullptr);
     launch->plain = plain;
     return true;
 }
@@ -97,7 +99,7 @@ static bool local_memory_fits(const struct launch *launch)
     uint64_t bytes = 0;
     for (uint32_t i = 0; i < launch->record.argument_count; i++)
         if (launch->arguments[i].kind == CLTRAIL_ARGUMENT_LOCAL &&
-            __builtin_add_overflow(bytes, launch->arguments[i].size, &bytes))
+            ckd_add(&bytes, bytes, launch->arguments[i].size))
             return false;
     return bytes <= launch->queue->device->local_memory_bytes;
 }
@@ -135,7 +137,7 @@ static bool find_build(struct launch *launch, struct variant *variant)
 {
     bool checked = launch->is_followed || wants_checksums(variant);
     launch->variant = variant;
-    launch->build = NULL;
+    launch->build = nullptr;
     if (!checked && !has_probes(variant))
         return true;
     struct shadow_build *build =
@@ -145,7 +147,7 @@ static bool find_build(struct launch *launch, struct variant *variant)
     const char *failure =
         build->failure ? build->failure : workspace_open(launch->queue->workspace);
     if (failure)
-        return refuse(launch, failure, NULL);
+        return refuse(launch, failure, nullptr);
     launch->build = build;
     return true;
 }
@@ -154,12 +156,12 @@ static bool use_stored_buffers(struct launch *launch)
 {
     /* --sample auto replays what it traces, and the layer keeps no copies to replay from. */
     uint64_t offered = launch->is_followed ? 0 : stored_offer(launch);
-    struct variant *variant = offered ? shadow_variant(launch->shadow, offered) : NULL;
+    struct variant *variant = offered ? shadow_variant(launch->shadow, offered) : nullptr;
     if (variant && !variant->failure && variant->summary.stored &&
         !(variant->summary.stored & ~offered) && find_build(launch, variant) &&
         stored_assign(launch, variant->summary.stored))
         return true;
-    launch->record.reason = NULL;
+    launch->record.reason = nullptr;
     return false;
 }
 

@@ -68,7 +68,7 @@ static struct sampler *sampler_of(const struct launch *launch)
         return sampler;
     if (!(sampler->strata = strata_new(write_stand_in))) {
         free(sampler);
-        return NULL;
+        return nullptr;
     }
     struct field program = message_find(&launch->plain->reply, "program", 0);
     const char *error;
@@ -130,7 +130,7 @@ bool sample_wants(struct launch *launch)
     } else if (sampler) {
         launch->stratum = strata_find_by_shape(sampler->strata, launch);
     }
-    struct schedule *schedule = launch->stratum ? &launch->stratum->schedule : NULL;
+    struct schedule *schedule = launch->stratum ? &launch->stratum->schedule : nullptr;
     if (launch->is_followed && is_nth) {
         is_wanted = schedule_next(schedule, ++sampler->launches);
     } else if (schedule && !is_auto && !is_nth) {
@@ -147,14 +147,14 @@ static struct gauge *new_gauge(const struct sampler *sampler, const struct launc
                          LEAST_GAUGED_GROUPS);
     return sampler->program ? gauge_new(sampler->program, &launch->record,
                                         groups * launch->kept.every / launch->grid.groups)
-                            : NULL;
+                            : nullptr;
 }
 
 static void follow(struct sampler *sampler, struct launch *launch)
 {
     bool is_traced = !(launch->record.flags & CLTRAIL_LAUNCH_SKIPPED);
     struct followed *followed =
-        is_traced && launch->record.reason ? NULL : malloc(sizeof *followed);
+        is_traced && launch->record.reason ? nullptr : malloc(sizeof *followed);
     if (followed) {
         *followed = (struct followed){.key = (void *)(uintptr_t)launch->number,
                                       .sampler = sampler,
@@ -164,7 +164,7 @@ static void follow(struct sampler *sampler, struct launch *launch)
         HASH_ADD_PTR(followed_launches, key, followed);
     }
     if (followed && followed->hh.tbl) {
-        followed->gauge = is_traced ? new_gauge(sampler, launch) : NULL;
+        followed->gauge = is_traced ? new_gauge(sampler, launch) : nullptr;
         sampler->in_flight++;
         return;
     }
@@ -181,14 +181,14 @@ void sample_note_launch(struct launch *launch)
     if (launch->is_followed)
         follow(launch->shadow->sampler, launch);
     else if (!launch->record.reason)
-        launch->stratum->schedule.newer = (struct representative){launch->number, 1, NULL};
+        launch->stratum->schedule.newer = (struct representative){launch->number, 1, nullptr};
     pthread_mutex_unlock(&lock);
 }
 
 static struct followed *find_followed(uint64_t launch, bool take)
 {
     if (!process_options()->sample.automatic)
-        return NULL;
+        return nullptr;
     struct followed *followed;
     void *key = (void *)(uintptr_t)launch;
     pthread_mutex_lock(&lock);
@@ -210,8 +210,9 @@ void sample_note_groups(uint64_t launch, uint64_t first_group, size_t count,
 static uint64_t duration_of(cl_event event)
 {
     cl_ulong start = 0, end = 0;
-    driver.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
-    driver.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+    driver.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start,
+                                   nullptr);
+    driver.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr);
     return start && end > start ? end - start : 0;
 }
 
@@ -225,7 +226,8 @@ void sample_note_end(uint64_t launch, const struct trace_outcome *outcome, cl_ev
     bool has_run = event && outcome->status == CLTRAIL_STATUS_FINISHED && !outcome->reason;
     uint64_t ns = has_run && !followed->is_traced ? duration_of(event) : 0;
     double group_events = 0;
-    struct vector *vector = followed->gauge ? gauge_finish(followed->gauge, &group_events) : NULL;
+    struct vector *vector =
+        followed->gauge ? gauge_finish(followed->gauge, &group_events) : nullptr;
 
     pthread_mutex_lock(&lock);
     if (!followed->is_traced && has_run) {
@@ -258,6 +260,6 @@ void sample_finish(void)
 void sample_forked(void)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    samplers = NULL;
-    followed_launches = NULL;
+    samplers = nullptr;
+    followed_launches = nullptr;
 }

@@ -72,7 +72,7 @@ static struct stratum *find_or_add(struct strata *strata, uint64_t hash, bool is
     if (stratum->hh.tbl)
         return stratum;
     free(stratum);
-    return NULL;
+    return nullptr;
 }
 
 static uint64_t shape_key(const struct launch *launch)
@@ -142,7 +142,7 @@ void strata_end_traced(struct strata *strata, struct stratum *stratum, uint64_t 
                        struct vector *vector, uint64_t run)
 {
     struct schedule *schedule = &stratum->schedule;
-    struct cluster *cluster = vector ? cluster_of(strata, vector) : NULL;
+    struct cluster *cluster = vector ? cluster_of(strata, vector) : nullptr;
     bool is_new = !schedule->newer.position;
     if (schedule_end_traced(schedule, launch, vector, run) && stratum->is_by_shape)
         strata->alike = 0;

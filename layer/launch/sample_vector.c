@@ -27,14 +27,14 @@ static size_t vector_bytes(uint32_t size)
 
 struct vector *vector_copy(const struct vector *vector)
 {
-    struct vector *copy = vector ? malloc(vector_bytes(vector->size)) : NULL;
-    return copy ? memcpy(copy, vector, vector_bytes(vector->size)) : NULL;
+    struct vector *copy = vector ? malloc(vector_bytes(vector->size)) : nullptr;
+    return copy ? memcpy(copy, vector, vector_bytes(vector->size)) : nullptr;
 }
 
 double vector_distance_along(const struct vector *to, const struct vector *a,
                              const struct vector *b, double share)
 {
-    double differences[2] = {0}, totals[2] = {1e-9, 1e-9};
+    double differences[2] = {}, totals[2] = {1e-9, 1e-9};
     for (uint32_t i = 0; to && a && b && i < to->size; i++) {
         double expected = fmax(a->values[i] + share * (b->values[i] - a->values[i]), 0);
         differences[i < to->blocks] += fabs(to->values[i] - expected);
@@ -80,7 +80,7 @@ struct gauge *gauge_new(const struct ir_program *program, const struct trace_lau
             bytes += launch->arguments[i].size;
     struct gauge *gauge = calloc(1, bytes);
     if (!gauge)
-        return NULL;
+        return nullptr;
     gauge->program = program;
     gauge->share = share;
     gauge->launch = (struct replay_launch){.dimensions = launch->geometry.dimensions,
@@ -135,7 +135,7 @@ void gauge_add(struct gauge *gauge, uint64_t first_group, size_t count, const ct
 struct vector *gauge_finish(struct gauge *gauge, double *events_per_group)
 {
     uint32_t size = vector_size(gauge->program);
-    struct vector *vector = gauge->groups ? malloc(vector_bytes(size)) : NULL;
+    struct vector *vector = gauge->groups ? malloc(vector_bytes(size)) : nullptr;
     if (vector) {
         *vector = (struct vector){gauge->program->kernel.block_count, size};
         for (uint32_t i = 0; i < size; i++)

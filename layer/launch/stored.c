@@ -39,7 +39,7 @@ void write_history_clear(struct write_history *history)
     for (int i = 0; i < MAX_WRITERS; i++) {
         pthread_mutex_lock(&lock);
         struct queue *queue = history->writers[i].queue;
-        history->writers[i].queue = NULL;
+        history->writers[i].queue = nullptr;
         pthread_mutex_unlock(&lock);
         object_unref(queue);
     }
@@ -53,14 +53,14 @@ static struct queue *add_writer(struct write_history *history, struct queue *que
         struct queue *writer = history->writers[i].queue;
         if (writer == queue) {
             history->writers[i].writes = ++queue->writes;
-            return NULL;
+            return nullptr;
         }
         if (!writer || writer->settled_writes >= history->writers[i].writes)
             slot = i;
     }
     if (slot < 0) {
         history->foreign = true;
-        return NULL;
+        return nullptr;
     }
     struct queue *replaced = history->writers[slot].queue;
     history->writers[slot].queue = object_ref(queue);
@@ -74,7 +74,7 @@ static void note_write(struct memory *memory, struct queue *queue, bool closes)
     pthread_mutex_lock(&lock);
     history->version++;
     history->open_writes -= closes && history->open_writes;
-    struct queue *replaced = queue ? add_writer(history, queue) : NULL;
+    struct queue *replaced = queue ? add_writer(history, queue) : nullptr;
     pthread_mutex_unlock(&lock);
     object_unref(replaced);
 }
@@ -101,7 +101,7 @@ uint64_t stored_version(const struct memory *memory)
 
 static bool may_write(const struct launch *launch, cl_uint parameter)
 {
-    const struct shadow_summary *summary = launch->plain ? &launch->plain->summary : NULL;
+    const struct shadow_summary *summary = launch->plain ? &launch->plain->summary : nullptr;
     return !summary || summary->writes_anywhere || parameter >= SHADOW_MASK_PARAMETERS ||
            summary->written >> parameter & 1;
 }
@@ -241,7 +241,7 @@ static uint64_t assign_copy(struct launch *launch, cl_uint parameter)
     bool reusable = is_quiet(memory, launch->queue);
     if (reusable && can_reuse(copy, launch->queue))
         return copy->stored;
-    struct copy_order *order = launch->queue->in_order ? malloc(sizeof *order) : NULL;
+    struct copy_order *order = launch->queue->in_order ? malloc(sizeof *order) : nullptr;
     if (!order)
         return 0;
     *order = (struct copy_order){.next = launch->copies,
@@ -273,7 +273,7 @@ bool stored_assign(struct launch *launch, uint64_t parameters)
     for (cl_uint i = 0; i < count; i++)
         launch->arguments[i].stored = 0;
     copy_orders_cancel(launch->copies);
-    launch->copies = NULL;
+    launch->copies = nullptr;
     return false;
 }
 
@@ -283,7 +283,7 @@ void copy_order_finish(struct copy_order *order)
     pthread_mutex_lock(&lock);
     if (copy->stored == order->stored) {
         copy->stored = order->failed ? 0 : copy->stored;
-        copy->taker = NULL;
+        copy->taker = nullptr;
     }
     if (order->wants_hash && !order->failed) {
         copy->changes_unseen = order->follows_copy && copy->hash != order->hash;

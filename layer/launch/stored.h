@@ -5,7 +5,6 @@
 #define CLTRAIL_LAYER_STORED_H
 
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 struct launch;

@@ -11,7 +11,7 @@ struct transfer {
 
 static struct transfer begin_transfer(cl_command_queue queue, cl_mem written)
 {
-    struct transfer transfer = {queue_get(queue), written ? memory_find(written) : NULL};
+    struct transfer transfer = {queue_get(queue), written ? memory_find(written) : nullptr};
     if (transfer.queue) {
         pthread_mutex_lock(&transfer.queue->order);
         transfer.queue->transfers++;
@@ -29,7 +29,7 @@ static void end_transfer(struct transfer transfer, bool pending)
     if (transfer.written && pending && !transfer.queue)
         transfer.written->root->history.foreign = true;
     if (transfer.written)
-        stored_end_write(transfer.written, pending ? transfer.queue : NULL);
+        stored_end_write(transfer.written, pending ? transfer.queue : nullptr);
     if (transfer.queue)
         transfer.queue->transfers--;
     object_unref(transfer.written);
@@ -45,10 +45,10 @@ static void end_transfer(struct transfer transfer, bool pending)
 /* Name, the buffer that it writes, whether it waits, its parameters between the queue and the wait
  * list, and the same as arguments. */
 #define TRANSFERS(X)                                                                               \
-    X(clEnqueueReadBuffer, NULL, blocking,                                                         \
+    X(clEnqueueReadBuffer, nullptr, blocking,                                                      \
       (cl_mem from, cl_bool blocking, size_t offset, size_t size, void *host),                     \
       (from, blocking, offset, size, host))                                                        \
-    X(clEnqueueReadBufferRect, NULL, blocking,                                                     \
+    X(clEnqueueReadBufferRect, nullptr, blocking,                                                  \
       (cl_mem from, cl_bool blocking, RECT_PARAMETERS, void *host),                                \
       (from, blocking, RECT_ARGUMENTS, host))                                                      \
     X(clEnqueueWriteBuffer, to, blocking,                                                          \
@@ -102,7 +102,7 @@ static cl_int unmap(cl_command_queue queue, cl_mem memory, void *pointer, cl_uin
     cl_int status =
         driver.clEnqueueUnmapMemObject(queue, memory, pointer, wait_count, waits, event);
     if (status == CL_SUCCESS && transfer.written)
-        stored_end_write(transfer.written, NULL);
+        stored_end_write(transfer.written, nullptr);
     end_transfer(transfer, status == CL_SUCCESS);
     return status;
 }

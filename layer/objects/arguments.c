@@ -13,10 +13,10 @@ struct exec_info {
     struct exec_info *next;
     cl_kernel_exec_info name;
     size_t size;
-    _Alignas(void *) unsigned char value[];
+    alignas(void *) unsigned char value[];
 };
 
-static const struct object_type sampler_type = {sizeof(struct object), NULL, NULL};
+static const struct object_type sampler_type = {sizeof(struct object), nullptr, nullptr};
 
 static bool is_large(const struct argument *argument)
 {
@@ -26,7 +26,7 @@ static bool is_large(const struct argument *argument)
 const void *argument_bytes(const struct argument *argument)
 {
     if (argument->kind == ARGUMENT_NO_BYTES)
-        return NULL;
+        return nullptr;
     return is_large(argument) ? argument->bytes.large : argument->bytes.small;
 }
 
@@ -63,7 +63,7 @@ static void clear(struct argument *argument)
     if (is_large(argument))
         free(argument->bytes.large);
     object_unref(argument->memory);
-    *argument = (struct argument){0};
+    *argument = (struct argument){};
 }
 
 /* Takes over value.memory. */
@@ -136,7 +136,7 @@ void arguments_free(struct arguments *arguments)
         next = info->next;
         free(info);
     }
-    *arguments = (struct arguments){0};
+    *arguments = (struct arguments){};
 }
 
 static bool is_sampler(const void *handle)
@@ -175,7 +175,7 @@ cl_int arguments_apply(const struct arguments *arguments, cl_kernel kernel)
 
 void arguments_withdraw(const struct arguments *arguments, cl_kernel kernel)
 {
-    cl_mem none = NULL;
+    cl_mem none = nullptr;
     for (cl_uint i = 0; i < arguments->count; i++) {
         const struct memory *memory = arguments->list[i].memory;
         if (memory && memory->description.kind == CLTRAIL_ARGUMENT_BUFFER)
@@ -253,7 +253,7 @@ static cl_int set_kernel_exec_info(cl_kernel handle, cl_kernel_exec_info name, s
                                    const void *value)
 {
     cl_int status = driver.clSetKernelExecInfo(handle, name, size, value);
-    struct kernel *kernel = status == CL_SUCCESS ? kernel_find(handle) : NULL;
+    struct kernel *kernel = status == CL_SUCCESS ? kernel_find(handle) : nullptr;
     if (kernel)
         set_exec_info(&kernel->arguments, name, value ? size : 0, value);
     object_unref(kernel);
@@ -262,7 +262,7 @@ static cl_int set_kernel_exec_info(cl_kernel handle, cl_kernel_exec_info name, s
 
 static cl_sampler add_sampler(cl_sampler handle)
 {
-    struct object *sampler = handle ? object_new(&sampler_type) : NULL;
+    struct object *sampler = handle ? object_new(&sampler_type) : nullptr;
     if (sampler)
         object_register(sampler, handle);
     return handle;

@@ -19,7 +19,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct device *devices;
 
 #define QUERY(device, name, value)                                                                 \
-    driver.clGetDeviceInfo((device)->handle, name, sizeof(value), &(value), NULL)
+    driver.clGetDeviceInfo((device)->handle, name, sizeof(value), &(value), nullptr)
 
 static bool contains(const char *text, const char *word)
 {
@@ -93,7 +93,7 @@ static char *identify(const char *name, const char *version, const char *release
     static const char *const variables[] = {"POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS",
                                             "AMD_OCL_BUILD_OPTIONS_APPEND",
                                             "OCLGRIND_BUILD_OPTIONS"};
-    struct message identity = {0};
+    struct message identity = {};
     const char *const parts[] = {name, version, release, build};
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         message_add_text(&identity, "driver", parts[i]);
@@ -151,12 +151,12 @@ struct sub_device {
     cl_device_id parent;
 };
 
-static const struct object_type sub_device_type = {sizeof(struct sub_device), NULL, NULL};
+static const struct object_type sub_device_type = {sizeof(struct sub_device), nullptr, nullptr};
 
 cl_device_id device_divided_from(cl_device_id handle)
 {
     struct sub_device *part = object_find(&sub_device_type, handle);
-    cl_device_id parent = part ? part->parent : NULL;
+    cl_device_id parent = part ? part->parent : nullptr;
     object_unref(part);
     return parent;
 }
@@ -205,12 +205,12 @@ static struct device *find_or_add(cl_device_id handle)
     if (!describe(device) || !(device->gatherer = gatherer_new(device))) {
         free(device->extensions);
         free(device);
-        return NULL;
+        return nullptr;
     }
     device->next = devices;
     devices = device;
     cl_device_id parent = device_divided_from(handle);
-    device->parent = parent ? find_or_add(parent) : NULL;
+    device->parent = parent ? find_or_add(parent) : nullptr;
     return device;
 }
 
@@ -225,12 +225,12 @@ struct device *device_get(cl_device_id handle)
 cl_int device_finish(const struct device *device, cl_command_queue queue)
 {
     if (device->forgets_flushed_commands)
-        driver.clEnqueueMarkerWithWaitList(queue, 0, NULL, NULL);
+        driver.clEnqueueMarkerWithWaitList(queue, 0, nullptr, nullptr);
     return driver.clFinish(queue);
 }
 
 void devices_forked(void)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    devices = NULL;
+    devices = nullptr;
 }

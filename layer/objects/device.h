@@ -4,7 +4,6 @@
 
 #include "layer/driver.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 struct device {

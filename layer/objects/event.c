@@ -35,13 +35,13 @@ static cl_int set_user_event(cl_event event, cl_int value)
     return status;
 }
 
-static void abandon_stand_in(void *object)
+static void abandon_stand_in(void *)
 {
-    (void)object;
     stand_ins--;
 }
 
-static const struct object_type stand_in_type = {sizeof(struct stand_in), abandon_stand_in, NULL};
+static const struct object_type stand_in_type = {sizeof(struct stand_in), abandon_stand_in,
+                                                 nullptr};
 
 struct stand_in *stand_in_new(cl_event marker, cl_command_type command)
 {
@@ -56,7 +56,7 @@ struct stand_in *stand_in_new(cl_event marker, cl_command_type command)
 
 static struct stand_in *find_stand_in(cl_event event)
 {
-    return stand_ins ? object_find(&stand_in_type, event) : NULL;
+    return stand_ins ? object_find(&stand_in_type, event) : nullptr;
 }
 
 static cl_int retain_event(cl_event event)
@@ -80,7 +80,7 @@ static cl_int get_event_info(cl_event event, cl_event_info name, size_t room, vo
     cl_int status = driver.clGetEventInfo(event, name, room, value, size);
     struct stand_in *stand_in = status == CL_SUCCESS && value && name == CL_EVENT_COMMAND_TYPE
                                     ? find_stand_in(event)
-                                    : NULL;
+                                    : nullptr;
     if (stand_in)
         memcpy(value, &stand_in->command, sizeof stand_in->command);
     object_unref(stand_in);
@@ -91,7 +91,7 @@ static cl_int get_profiling_info(cl_event event, cl_profiling_info name, size_t 
                                  size_t *size)
 {
     cl_int status = driver.clGetEventProfilingInfo(event, name, room, value, size);
-    struct stand_in *stand_in = status == CL_SUCCESS && value ? find_stand_in(event) : NULL;
+    struct stand_in *stand_in = status == CL_SUCCESS && value ? find_stand_in(event) : nullptr;
     if (stand_in && stand_in->end) {
         cl_ulong time;
         memcpy(&time, value, sizeof time);

@@ -32,14 +32,14 @@ struct kernel *kernel_find(cl_kernel handle)
 /* `original` is the kernel that this is a clone of, or null. */
 static cl_kernel add_kernel(cl_kernel handle, cl_program program, const struct kernel *original)
 {
-    struct kernel *kernel = handle ? object_new(&kernel_type) : NULL;
+    struct kernel *kernel = handle ? object_new(&kernel_type) : nullptr;
     if (!kernel || !(kernel->name = driver_kernel_name(handle))) {
         object_unref(kernel);
         return handle;
     }
     cl_uint count = 0;
     if (!process_options()->api_only)
-        driver.clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+        driver.clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, nullptr);
     if (original)
         arguments_copy(&kernel->arguments, &original->arguments);
     else
@@ -53,7 +53,7 @@ static cl_kernel add_kernel(cl_kernel handle, cl_program program, const struct k
 
 static cl_kernel create_kernel(cl_program program, const char *name, cl_int *status)
 {
-    return add_kernel(driver.clCreateKernel(program, name, status), program, NULL);
+    return add_kernel(driver.clCreateKernel(program, name, status), program, nullptr);
 }
 
 static cl_int create_kernels(cl_program program, cl_uint room, cl_kernel *kernels,
@@ -64,7 +64,7 @@ static cl_int create_kernels(cl_program program, cl_uint room, cl_kernel *kernel
         count_out = &count;
     cl_int status = driver.clCreateKernelsInProgram(program, room, kernels, count_out);
     for (cl_uint i = 0; status == CL_SUCCESS && kernels && i < *count_out && i < room; i++)
-        add_kernel(kernels[i], program, NULL);
+        add_kernel(kernels[i], program, nullptr);
     return status;
 }
 
@@ -73,7 +73,8 @@ static cl_kernel clone_kernel(cl_kernel source, cl_int *status)
     cl_kernel handle = driver.clCloneKernel(source, status);
     struct kernel *original = kernel_find(source);
     if (original)
-        add_kernel(handle, original->program ? original->program->object.handle : NULL, original);
+        add_kernel(handle, original->program ? original->program->object.handle : nullptr,
+                   original);
     object_unref(original);
     return handle;
 }

@@ -30,7 +30,7 @@ struct memory *memory_find(cl_mem handle)
 static uint64_t image_size(cl_mem image, cl_image_info name)
 {
     size_t value = 0;
-    driver.clGetImageInfo(image, name, sizeof value, &value, NULL);
+    driver.clGetImageInfo(image, name, sizeof value, &value, nullptr);
     return value;
 }
 
@@ -45,12 +45,12 @@ static void describe_image(cl_mem image, struct cltrail_argument *description)
 }
 
 #define QUERY(handle, name, value)                                                                 \
-    driver.clGetMemObjectInfo(handle, name, sizeof(value), &(value), NULL)
+    driver.clGetMemObjectInfo(handle, name, sizeof(value), &(value), nullptr)
 
 static cl_mem add_view(cl_mem handle, cl_mem parent, bool foreign)
 {
     static _Atomic uint64_t allocations;
-    struct memory *memory = handle ? object_new(&memory_type) : NULL;
+    struct memory *memory = handle ? object_new(&memory_type) : nullptr;
     if (!memory)
         return handle;
     cl_mem_object_type type = 0;
@@ -65,7 +65,7 @@ static cl_mem add_view(cl_mem handle, cl_mem parent, bool foreign)
     else if (type != CL_MEM_OBJECT_PIPE)
         describe_image(handle, &memory->description);
 
-    memory->parent = parent ? memory_find(parent) : NULL;
+    memory->parent = parent ? memory_find(parent) : nullptr;
     if (memory->parent) {
         object_hold(&memory_type, parent);
         if (type == CL_MEM_OBJECT_BUFFER)
@@ -89,7 +89,7 @@ static cl_mem add_view(cl_mem handle, cl_mem parent, bool foreign)
 
 cl_mem memory_add(cl_mem handle, bool foreign)
 {
-    return add_view(handle, NULL, foreign);
+    return add_view(handle, nullptr, foreign);
 }
 
 static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
@@ -118,7 +118,7 @@ static cl_mem create_image(cl_context context, cl_mem_flags flags, const cl_imag
                            const cl_image_desc *shape, void *host, cl_int *status)
 {
     cl_mem handle = driver.clCreateImage(context, flags, format, shape, host, status);
-    return add_view(handle, handle ? shape->buffer : NULL, true);
+    return add_view(handle, handle ? shape->buffer : nullptr, true);
 }
 
 static cl_mem create_image_with_properties(cl_context context, const cl_mem_properties *properties,
@@ -127,7 +127,7 @@ static cl_mem create_image_with_properties(cl_context context, const cl_mem_prop
 {
     cl_mem handle =
         driver.clCreateImageWithProperties(context, properties, flags, format, shape, host, status);
-    return add_view(handle, handle ? shape->buffer : NULL, true);
+    return add_view(handle, handle ? shape->buffer : nullptr, true);
 }
 
 /* The other ways to a memory object: name, parameters between the flags and the status, and the

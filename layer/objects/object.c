@@ -45,7 +45,7 @@ static void abandon(struct object *object)
 
 void object_register(void *counted, void *handle)
 {
-    struct object *object = counted, *stale = NULL;
+    struct object *object = counted, *stale = nullptr;
     object->handle = handle;
     object->holders = 1;
     pthread_mutex_lock(&lock);
@@ -61,7 +61,7 @@ static struct object *look_up(const struct object_type *type, const void *handle
 {
     struct object *object;
     HASH_FIND_PTR(table, &handle, object);
-    return object && object->type == type ? object : NULL;
+    return object && object->type == type ? object : nullptr;
 }
 
 void *object_find(const struct object_type *type, const void *handle)
@@ -88,7 +88,7 @@ void object_drop(const struct object_type *type, const void *handle)
     if (object && --object->holders == 0)
         HASH_DEL(table, object);
     else
-        object = NULL;
+        object = nullptr;
     pthread_mutex_unlock(&lock);
     abandon(object);
 }
@@ -96,5 +96,5 @@ void object_drop(const struct object_type *type, const void *handle)
 void objects_forked(void)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    table = NULL;
+    table = nullptr;
 }

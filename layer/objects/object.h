@@ -9,12 +9,11 @@
 #include "layer/driver.h"
 
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 #define HASH_NONFATAL_OOM 1
 #define HASH_FUNCTION(key, size, hash)                                                             \
-    ((hash) = (unsigned)((uintptr_t) * (void *const *)(key)*UINT64_C(0x9e3779b97f4a7c15) >> 32))
+    ((hash) = (unsigned)((uintptr_t)*(void *const *)(key) * UINT64_C(0x9e3779b97f4a7c15) >> 32))
 #include <uthash.h>
 
 /* Neither function is called under a lock, and either may be null. */

@@ -21,17 +21,17 @@ static void destroy_program(void *object)
     message_free(&program->source);
 }
 
-const struct object_type program_type = {sizeof(struct program), NULL, destroy_program};
+const struct object_type program_type = {sizeof(struct program), nullptr, destroy_program};
 
 /* Not yet in the table. */
 static struct program *new_program(cl_program handle)
 {
-    struct program *program = handle ? object_new(&program_type) : NULL;
+    struct program *program = handle ? object_new(&program_type) : nullptr;
     if (!program)
-        return NULL;
-    pthread_mutex_init(&program->lock, NULL);
+        return nullptr;
+    pthread_mutex_init(&program->lock, nullptr);
     driver.clGetProgramInfo(handle, CL_PROGRAM_CONTEXT, sizeof program->context, &program->context,
-                            NULL);
+                            nullptr);
     program->devices = driver_program_devices(handle);
     while (program->devices && program->devices[program->device_count])
         program->device_count++;
@@ -39,12 +39,12 @@ static struct program *new_program(cl_program handle)
     if (program->executables)
         return program;
     object_unref(program);
-    return NULL;
+    return nullptr;
 }
 
 static struct executable *held_for(struct program *program, cl_device_id device)
 {
-    struct executable *executable = NULL;
+    struct executable *executable = nullptr;
     pthread_mutex_lock(&program->lock);
     for (cl_uint i = 0; i < program->device_count && !executable; i++)
         if (program->devices[i] == device)
@@ -55,7 +55,7 @@ static struct executable *held_for(struct program *program, cl_device_id device)
 
 struct executable *program_executable(struct program *program, const struct device *device)
 {
-    struct executable *executable = NULL;
+    struct executable *executable = nullptr;
     for (; program && device && !executable; device = device->parent)
         executable = held_for(program, device->handle);
     if (executable)
@@ -89,7 +89,7 @@ static void set_units(struct program *program, cl_uint slot, struct message *uni
 static void set_untraceable(struct program *program, cl_uint slot, const char *reason,
                             const char *remedy)
 {
-    struct message units = {0};
+    struct message units = {};
     message_add_text(&units, "error", reason);
     if (remedy)
         message_add_text(&units, "remedy", remedy);
@@ -123,7 +123,7 @@ static cl_program create_with_built_ins(cl_context context, cl_uint count,
 {
     return program_add_untraceable(
         driver.clCreateProgramWithBuiltInKernels(context, count, devices, names, status),
-        "it is built into the device, and has no source", NULL);
+        "it is built into the device, and has no source", nullptr);
 }
 
 static cl_program create_with_source(cl_context context, cl_uint count, const char **strings,
@@ -134,7 +134,7 @@ static cl_program create_with_source(cl_context context, cl_uint count, const ch
     if (!program)
         return handle;
     /* A length often counts the string's NUL, which no compiler takes as text. */
-    struct message joined = {0};
+    struct message joined = {};
     for (cl_uint i = 0; i < count; i++) {
         size_t size = lengths && lengths[i] ? strnlen(strings[i], lengths[i]) : strlen(strings[i]);
         message_append(&joined, (struct field){strings[i], size});
@@ -164,7 +164,7 @@ static cl_program create_with_binary(cl_context context, cl_uint count, const cl
     int saved_errno = errno;
     struct program *program = new_program(handle);
     for (cl_uint slot = 0; program && slot < program->device_count; slot++) {
-        struct message units = {0};
+        struct message units = {};
         for (cl_uint i = 0; i < count && !units.data; i++)
             if (names_device(program, devices[i], slot))
                 units = cache_get(binary_key(binaries[i], sizes[i]));
@@ -185,7 +185,7 @@ static void remember_binaries(struct program *program, unsigned char *const *bin
 {
     size_t *sizes = calloc(count + 1, sizeof *sizes);
     if (sizes && driver.clGetProgramInfo(program->object.handle, CL_PROGRAM_BINARY_SIZES,
-                                         count * sizeof *sizes, sizes, NULL) == CL_SUCCESS)
+                                         count * sizeof *sizes, sizes, nullptr) == CL_SUCCESS)
         for (size_t i = 0; i < count; i++) {
             struct executable *executable =
                 program_executable(program, device_get(program->devices[i]));
@@ -233,14 +233,14 @@ static void *prepare_executables(void *argument)
             continue;
         struct message reply = prepare_unit(executable->context, executable->device,
                                             message_view(&build->texts), build->options);
-        struct message units = {0};
+        struct message units = {};
         message_append(&units, message_view(&reply));
         message_add_text(&units, "options", build->options);
         message_view(&units);
         message_free(&reply);
         executable_prepare(executable, units);
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool lists_device(const struct program *program, cl_uint count, const cl_device_id *devices,
@@ -313,7 +313,7 @@ static cl_int end_build(struct build *build, cl_int status)
         return status;
     int saved_errno = errno;
     if (build->threaded)
-        pthread_join(build->thread, NULL);
+        pthread_join(build->thread, nullptr);
     for (cl_uint i = 0; i < program->device_count; i++) {
         pthread_mutex_lock(&program->lock);
         if (status != CL_SUCCESS && build->fresh[i] && program->executables[i] == build->fresh[i]) {
@@ -334,7 +334,7 @@ static cl_int end_build(struct build *build, cl_int status)
 static cl_int build_program(cl_program handle, cl_uint count, const cl_device_id *devices,
                             const char *options, build_callback callback, void *data)
 {
-    struct build build = {0};
+    struct build build = {};
     find_source(&build, handle, options);
     begin_build(&build, count, devices);
     return end_build(&build,
@@ -345,7 +345,7 @@ static cl_int compile_program(cl_program handle, cl_uint count, const cl_device_
                               const char *options, cl_uint header_count, const cl_program *headers,
                               const char **header_names, build_callback callback, void *data)
 {
-    struct build build = {0};
+    struct build build = {};
     find_source(&build, handle, options);
     if (build.program)
         add_headers(&build.texts, header_count, headers, header_names);
@@ -376,11 +376,11 @@ static void destroy_link(void *object)
     free(link->options);
 }
 
-static const struct object_type link_type = {sizeof(struct link), NULL, destroy_link};
+static const struct object_type link_type = {sizeof(struct link), nullptr, destroy_link};
 
 static void link_units(const struct link *link, struct program *program, cl_uint slot)
 {
-    struct message units = {0};
+    struct message units = {};
     for (cl_uint i = 0; i < link->input_count; i++) {
         struct executable *input =
             program_executable(link->inputs[i], device_get(program->devices[slot]));
@@ -398,8 +398,8 @@ static void link_units(const struct link *link, struct program *program, cl_uint
 static void add_linked(struct link *link, cl_program handle)
 {
     pthread_mutex_lock(&link->lock);
-    struct program *program = link->added ? NULL : new_program(handle);
-    link->added |= handle != NULL;
+    struct program *program = link->added ? nullptr : new_program(handle);
+    link->added |= handle != nullptr;
     for (cl_uint slot = 0; program && slot < program->device_count; slot++)
         link_units(link, program, slot);
     if (program)
@@ -419,20 +419,20 @@ static cl_program link_program(cl_context context, cl_uint count, const cl_devic
                                const char *options, cl_uint input_count, const cl_program *inputs,
                                build_callback callback, void *data, cl_int *status)
 {
-    struct link *link = inputs ? object_new(&link_type) : NULL;
+    struct link *link = inputs ? object_new(&link_type) : nullptr;
     if (!link || !(link->inputs = calloc(input_count + 1, sizeof *link->inputs)) ||
         !(link->options = strdup(options ? options : ""))) {
         object_unref(link);
         return driver.clLinkProgram(context, count, devices, options, input_count, inputs, callback,
                                     data, status);
     }
-    pthread_mutex_init(&link->lock, NULL);
+    pthread_mutex_init(&link->lock, nullptr);
     link->callback = callback;
     link->data = data;
     for (; link->input_count < input_count; link->input_count++)
         link->inputs[link->input_count] = object_find(&program_type, inputs[link->input_count]);
     cl_program handle = driver.clLinkProgram(context, count, devices, options, input_count, inputs,
-                                             callback ? on_linked : NULL,
+                                             callback ? on_linked : nullptr,
                                              callback ? object_ref(link) : data, status);
     add_linked(link, handle);
     object_unref(link);

@@ -25,13 +25,13 @@ static void destroy_context(void *object)
     object_unref(workspace);
 }
 
-static const struct object_type context_type = {sizeof(struct context), NULL, destroy_context};
+static const struct object_type context_type = {sizeof(struct context), nullptr, destroy_context};
 
 static cl_context add_context(cl_context handle)
 {
-    struct context *context = handle ? object_new(&context_type) : NULL;
+    struct context *context = handle ? object_new(&context_type) : nullptr;
     if (context) {
-        pthread_mutex_init(&context->lock, NULL);
+        pthread_mutex_init(&context->lock, nullptr);
         object_register(context, handle);
     }
     return handle;
@@ -46,7 +46,7 @@ static struct workspace *hold_workspace(cl_context handle, struct device *device
     else
         context = object_find(&context_type, add_context(handle));
     if (!context)
-        return NULL;
+        return nullptr;
     pthread_mutex_lock(&context->lock);
     struct workspace *workspace;
     LL_SEARCH_SCALAR(context->workspaces, workspace, device, device);
@@ -88,15 +88,16 @@ struct queue *queue_get(cl_command_queue handle)
 void queue_track(cl_command_queue handle)
 {
     static atomic_uint count;
-    cl_context context = NULL;
-    cl_device_id device = NULL;
+    cl_context context = nullptr;
+    cl_device_id device = nullptr;
     cl_command_queue_properties properties = 0;
     if (!handle)
         return;
-    driver.clGetCommandQueueInfo(handle, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
-    driver.clGetCommandQueueInfo(handle, CL_QUEUE_DEVICE, sizeof device, &device, NULL);
-    driver.clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
-    struct queue *queue = context && device ? object_new(&queue_type) : NULL;
+    driver.clGetCommandQueueInfo(handle, CL_QUEUE_CONTEXT, sizeof context, &context, nullptr);
+    driver.clGetCommandQueueInfo(handle, CL_QUEUE_DEVICE, sizeof device, &device, nullptr);
+    driver.clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties,
+                                 nullptr);
+    struct queue *queue = context && device ? object_new(&queue_type) : nullptr;
     if (!queue || !(queue->device = device_get(device)) ||
         !(queue->workspace = hold_workspace(context, queue->device))) {
         object_unref(queue);
@@ -124,14 +125,14 @@ bool queue_has_settled(struct queue *queue, uint64_t writes)
         return false;
     if (!queue->settling && queue->object.holders && !queue->device->is_serial) {
         queue->settling_writes = queue->writes;
-        if (driver.clEnqueueMarkerWithWaitList(queue->object.handle, 0, NULL, &queue->settling) ==
-            CL_SUCCESS)
+        if (driver.clEnqueueMarkerWithWaitList(queue->object.handle, 0, nullptr,
+                                               &queue->settling) == CL_SUCCESS)
             driver.clFlush(queue->object.handle);
     }
     if (queue->settling && driver_event_status(queue->settling) <= CL_COMPLETE) {
         settle(queue, queue->settling_writes);
         driver.clReleaseEvent(queue->settling);
-        queue->settling = NULL;
+        queue->settling = nullptr;
     }
     pthread_mutex_unlock(&queue->order);
     return queue->settled_writes >= writes;

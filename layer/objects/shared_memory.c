@@ -22,7 +22,7 @@ static struct cltrail_allocation *find(const void *address, size_t size)
 {
     struct cltrail_allocation key = {(uintptr_t)address, size};
     struct cltrail_allocation **node = tfind(&key, &tree, compare);
-    return node ? *node : NULL;
+    return node ? *node : nullptr;
 }
 
 static void remove_overlapping(const void *address, size_t size)
@@ -35,7 +35,7 @@ static void remove_overlapping(const void *address, size_t size)
 
 void *shared_memory_add(void *address, size_t size)
 {
-    struct cltrail_allocation *allocation = address && size ? malloc(sizeof *allocation) : NULL;
+    struct cltrail_allocation *allocation = address && size ? malloc(sizeof *allocation) : nullptr;
     if (!allocation)
         return address;
     *allocation = (struct cltrail_allocation){(uintptr_t)address, size};
@@ -81,7 +81,7 @@ static void append_in_order(const void *node, VISIT visit, void *context)
 struct cltrail_allocation *shared_memory_list(uint32_t *count)
 {
     pthread_mutex_lock(&lock);
-    struct cltrail_allocation *list = tree_size ? malloc(tree_size * sizeof *list) : NULL;
+    struct cltrail_allocation *list = tree_size ? malloc(tree_size * sizeof *list) : nullptr;
     struct cltrail_allocation *end = list;
     if (list)
         twalk_r(tree, append_in_order, &end);

@@ -30,7 +30,7 @@ static struct commands {
     pthread_mutex_t collecting; /* taken before objects_lock */
 } commands;
 
-static _Thread_local bool is_collecting;
+static thread_local bool is_collecting;
 static atomic_bool app_awaits_destructors;
 
 static struct command *find_command(cl_event event)
@@ -92,7 +92,7 @@ static uint64_t amount_of(const struct enqueue *enqueue)
         return kind_is_transfer(enqueue->kind) ? enqueue->bytes : 0;
     size_t pixel = 1;
     if (enqueue->image)
-        below->clGetImageInfo(enqueue->image, CL_IMAGE_ELEMENT_SIZE, sizeof pixel, &pixel, NULL);
+        below->clGetImageInfo(enqueue->image, CL_IMAGE_ELEMENT_SIZE, sizeof pixel, &pixel, nullptr);
     return pixel * product(enqueue->region, 3);
 }
 
@@ -117,7 +117,7 @@ static struct command *new_command(const struct enqueue *enqueue, const char *na
 {
     struct command *command = pool_take(enqueue->wait_count);
     if (!command)
-        return NULL;
+        return nullptr;
     *command = (struct command){
         .name = name,
         .kind = enqueue->kind,
@@ -181,13 +181,14 @@ uint64_t command_add(const struct enqueue *enqueue)
     int error = errno;
     cl_command_queue handle = enqueue->queue;
     if (!handle) /* a command buffer's */
-        below->clGetEventInfo(enqueue->event, CL_EVENT_COMMAND_QUEUE, sizeof handle, &handle, NULL);
+        below->clGetEventInfo(enqueue->event, CL_EVENT_COMMAND_QUEUE, sizeof handle, &handle,
+                              nullptr);
     uint64_t amount = amount_of(enqueue);
 
     pthread_mutex_lock(&objects_lock);
     const char *name = enqueue->kernel ? kernel_name(enqueue->kernel) : enqueue->function;
-    struct queue *queue = name ? queue_find_or_add(handle) : NULL;
-    struct command *command = queue ? new_command(enqueue, name, amount) : NULL;
+    struct queue *queue = name ? queue_find_or_add(handle) : nullptr;
+    struct command *command = queue ? new_command(enqueue, name, amount) : nullptr;
     if (command)
         link_command(command, queue, enqueue);
     uint64_t id = command ? command->id : 0;
@@ -212,14 +213,14 @@ static bool read_times(struct command *command)
 {
     cl_int state = CL_QUEUED;
     cl_int error = below->clGetEventInfo(command->event, CL_EVENT_COMMAND_EXECUTION_STATUS,
-                                         sizeof state, &state, NULL);
+                                         sizeof state, &state, nullptr);
     if (!error && state > CL_COMPLETE)
         return false;
     command->status = error ? error : state;
     error = command->status;
     for (cl_uint i = 0; i < TIME_COUNT && !error; i++)
         error = below->clGetEventProfilingInfo(command->event, CL_PROFILING_COMMAND_QUEUED + i,
-                                               sizeof(cl_ulong), &command->times[i], NULL);
+                                               sizeof(cl_ulong), &command->times[i], nullptr);
     if (error)
         command->flags |= COMMAND_UNTIMED;
     return true;
@@ -234,7 +235,7 @@ static cl_event take_command(struct command *command, uint64_t now)
     command->collected = true;
     if (!command->seen_done)
         command->seen_done = now;
-    return command->app_references ? NULL : command->event;
+    return command->app_references ? nullptr : command->event;
 }
 
 /* Called with objects_lock, which it drops while it calls the driver. Returns whether to go on. */
@@ -371,7 +372,7 @@ static cl_int CL_API_CALL finish(cl_command_queue handle)
     cl_int status = below->clFinish(handle);
     pthread_mutex_lock(&objects_lock);
     uint64_t now = process_now();
-    struct queue *queue = status == CL_SUCCESS ? queue_find(handle) : NULL;
+    struct queue *queue = status == CL_SUCCESS ? queue_find(handle) : nullptr;
     if (queue && queue->pending) {
         /* All that is older than the last clFinish's mark has been marked. */
         struct command *at = queue->pending;
@@ -392,7 +393,7 @@ static cl_event CL_API_CALL create_user_event(cl_context context, cl_int *error)
 {
     cl_event event = below->clCreateUserEvent(context, error);
     pthread_mutex_lock(&objects_lock);
-    struct command *command = event ? pool_take(0) : NULL;
+    struct command *command = event ? pool_take(0) : nullptr;
     if (command) {
         *command = (struct command){.event = event, .collected = true};
         app_takes_event(command);

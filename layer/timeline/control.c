@@ -25,7 +25,7 @@ static void range_begin(const char *name)
 
 static void range_end(void)
 {
-    log_instant(ROLE_RANGE_END, NULL);
+    log_instant(ROLE_RANGE_END, nullptr);
 }
 
 static void set_paused(bool paused)
@@ -33,7 +33,7 @@ static void set_paused(bool paused)
     if (atomic_exchange(&timeline_paused, paused) == paused)
         return;
     tracing_pause(paused);
-    log_instant(paused ? ROLE_PAUSE : ROLE_RESUME, NULL);
+    log_instant(paused ? ROLE_PAUSE : ROLE_RESUME, nullptr);
 }
 
 static void pause_tracing(void)
@@ -60,5 +60,5 @@ void *control_function(const char *name)
     for (size_t i = 0; name && i < sizeof functions / sizeof *functions; i++)
         if (strcmp(name, functions[i].name) == 0)
             return functions[i].address;
-    return NULL;
+    return nullptr;
 }

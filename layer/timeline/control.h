@@ -3,7 +3,6 @@
 #define CLTRAIL_TIMELINE_CONTROL_H
 
 #include <stdatomic.h>
-#include <stdbool.h>
 
 extern atomic_bool timeline_paused;
 

@@ -104,7 +104,7 @@ def pointer_field(function: Function, parameter: Parameter) -> Field:
         return array(name, effect + HANDLES[base], name,
                      f"{name} && !status ? *{filled} : 0", room)
     if name == "event" and is_command(function):
-        return number(name, "+event", "event ? made : NULL")
+        return number(name, "+event", "event ? made : nullptr")
     if re.search("(SVM|Mem|Blocking)Free", function.name) and re.fullmatch("ptr|svm_.*", name):
         return (array(name, "-allocation", name, length) if length
                 else number(name, "-allocation", name))
@@ -124,7 +124,7 @@ def pointer_field(function: Function, parameter: Parameter) -> Field:
     if base == "cl_image_format" and parameter.const:
         return array(name, "constant", f"(const cl_uint *){name}", "2")
     if base == "cl_image_desc":
-        return Field(name, "number[]", f"encode_image_extent(log, status ? NULL : {name});")
+        return Field(name, "number[]", f"encode_image_extent(log, status ? nullptr : {name});")
     if name == "buffer_create_info":
         return array(name, "number", f"(const size_t *){name}", "2")
     if not parameter.const and base in ("cl_uint", "cl_ulong", "size_t"):
@@ -173,7 +173,7 @@ def add_command(function: Function) -> str:
     given = "".join(f", .{member} = {value}" for member, value in members.items() if value)
     return (f"uint64_t command = status ? 0 : command_add(&(struct enqueue){{.kind = KIND_{kind}, "
             f'.function = "{function.name}", .begin = begin, .end = end, .event = made, '
-            f".app_holds_event = event != NULL{given}}});")
+            f".app_holds_event = event != nullptr{given}}});")
 
 
 def invoke(function: Function, target: str) -> list[str]:
@@ -186,10 +186,10 @@ def invoke(function: Function, target: str) -> list[str]:
         items, _, filled = FILLED[function.name]
         lines += ["cl_uint length = 0;", f"if ({items} && !{filled}) {filled} = &length;"]
     if is_command(function):
-        lines.append("cl_event made = NULL;")
+        lines.append("cl_event made = nullptr;")
         # Only here is it an error to ask for no event.
         needs_event = function.name == "clEnqueueMarker"
-        arguments["event"] = "event ? &made : NULL" if needs_event else "&made"
+        arguments["event"] = "event ? &made : nullptr" if needs_event else "&made"
     if function.name == "clCreateCommandQueueWithPropertiesKHR":
         target, arguments = "create_profiled_queue", {"create": target, **arguments}
     store = "" if function.result == "void" else f"{function.result} result = "
@@ -207,8 +207,8 @@ def wrapper(function: Function, index: int) -> str:
     schema = " ".join([function.name, role(function), *(f"{f.name}:{f.kind}" for f in logged)])
     target = f"watched.{function.name}" if function.dispatched else "target"
     lines = [f'static const struct record_type type = {{ROLE_CALL + {index}, "{schema}"}};',
-             f'_Static_assert({len(logged)} <= RECORD_MAX_FIELDS, "too many fields");',
-             f'_Static_assert(ROLE_CALL + {index} < ENCODER_TYPE_LIMIT, "too many functions");']
+             f'static_assert({len(logged)} <= RECORD_MAX_FIELDS, "too many fields");',
+             f'static_assert(ROLE_CALL + {index} < ENCODER_TYPE_LIMIT, "too many functions");']
     if is_command(function):
         lines.append("process_note_enqueue();")
     # Lifetimes are followed through a pause, or leaks would be wrong.
@@ -244,7 +244,7 @@ def main(output: str, *compiler: str) -> None:
     extensions = [function for function in functions if not function.dispatched]
     parts = ['#pragma GCC diagnostic ignored "-Wdeprecated-declarations"',
              '#include "layer/timeline/wrappers.h"',
-             f'_Static_assert(EXTENSION_PLATFORMS == {PLATFORMS}, "slots are missing");',
+             f'static_assert(EXTENSION_PLATFORMS == {PLATFORMS}, "slots are missing");',
              *(wrapper(function, index) for index, function in enumerate(functions)),
              *map(extension_slots, extensions),
              "const struct extension extensions[] = {"]

@@ -83,7 +83,7 @@ static void print_interval(struct interval *interval, FILE *line)
         fprintf(line, ", %.3g MB", interval->bytes / 1e6);
     if (interval->bytes && interval->transfer_ns)
         fprintf(line, " at %.3g GB/s", (double)interval->bytes / interval->transfer_ns);
-    *interval = (struct interval){0};
+    *interval = (struct interval){};
 }
 
 void live_show(bool last)
@@ -94,7 +94,7 @@ void live_show(bool last)
     pthread_mutex_lock(&live.lock);
     uint64_t now = process_now();
     bool due = !live.ended && (last || now - live.shown >= PERIOD_NS);
-    FILE *line = due ? fmemopen(text, sizeof text - 2, "w") : NULL;
+    FILE *line = due ? fmemopen(text, sizeof text - 2, "w") : nullptr;
     if (line) {
         live.shown = now;
         live.ended = last;

@@ -33,14 +33,14 @@ static struct logs {
 } logs;
 
 static pthread_key_t thread_key;
-static _Thread_local struct log *thread_log;
+static thread_local struct log *thread_log;
 
 static void init_log(struct log *log, enum timeline_channel channel, uint32_t thread)
 {
     log->encoder.channel = channel;
     log->encoder.thread = thread;
     log->encoder.weight = 1;
-    pthread_mutex_init(&log->lock, NULL);
+    pthread_mutex_init(&log->lock, nullptr);
 }
 
 /* Returns how many blocks are waiting. */
@@ -72,12 +72,12 @@ void log_write_full(void)
     pthread_mutex_lock(&logs.writing);
     pthread_mutex_lock(&logs.backlog_lock);
     struct timeline_block *blocks = logs.backlog;
-    logs.backlog = NULL;
+    logs.backlog = nullptr;
     logs.backlog_length = 0;
     pthread_mutex_unlock(&logs.backlog_lock);
 
     struct timeline_block *block, *next;
-    struct timeline_block *oldest_first = NULL;
+    struct timeline_block *oldest_first = nullptr;
     LL_FOREACH_SAFE(blocks, block, next)
     {
         LL_PREPEND(oldest_first, block);
@@ -113,13 +113,12 @@ static void hand_over(unsigned waiting)
     timeline_disturbance(DISTURBANCE_STALL, start, NO_LAUNCH);
 }
 
-static void close_thread_log(void *unused)
+static void close_thread_log(void *)
 {
-    (void)unused;
     struct log *log = thread_log;
     if (!log)
         return;
-    thread_log = NULL;
+    thread_log = nullptr;
     pthread_mutex_lock(&logs.threads_lock);
     DL_DELETE(logs.threads, log);
     unsigned waiting = postpone(encoder_seal(&log->encoder));
@@ -193,7 +192,7 @@ static struct encoder *start(struct log *log, const struct record_type *type, ui
         pthread_mutex_unlock(&log->lock);
     }
     log_out_of_memory();
-    return NULL;
+    return nullptr;
 }
 
 struct encoder *log_call(const struct record_type *type, uint64_t begin, uint64_t end)
@@ -223,7 +222,7 @@ void log_reset(void)
     static bool has_key;
     if (!has_key)
         has_key = pthread_key_create(&thread_key, close_thread_log) == 0;
-    thread_log = NULL;
+    thread_log = nullptr;
     logs = (struct logs){
         .writing = PTHREAD_MUTEX_INITIALIZER,
         .threads_lock = PTHREAD_MUTEX_INITIALIZER,

@@ -44,7 +44,7 @@ static struct objects {
 
 static bool ask_device(cl_device_id device, cl_uint query, void *answer, size_t size)
 {
-    return below->clGetDeviceInfo(device, query, size, answer, NULL) == CL_SUCCESS;
+    return below->clGetDeviceInfo(device, query, size, answer, nullptr) == CL_SUCCESS;
 }
 
 /* Asks only for what the device advertises: an unknown query would reach the app's error callback
@@ -52,7 +52,7 @@ static bool ask_device(cl_device_id device, cl_uint query, void *answer, size_t 
 static bool find_pci_address(cl_device_id device, struct pci_address *pci)
 {
     size_t size = 0;
-    below->clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, 0, NULL, &size);
+    below->clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, 0, nullptr, &size);
     char *extensions = calloc(size + 1, 1);
     if (!extensions)
         return false;
@@ -85,14 +85,14 @@ static bool find_pci_address(cl_device_id device, struct pci_address *pci)
 static void describe_device(struct device *device)
 {
     cl_device_type type = 0;
-    cl_platform_id platform = NULL;
+    cl_platform_id platform = nullptr;
     char platform_name[256] = "";
-    struct pci_address pci = {0};
+    struct pci_address pci = {};
     ask_device(device->handle, CL_DEVICE_TYPE, &type, sizeof type);
     ask_device(device->handle, CL_DEVICE_NAME, device->name, sizeof device->name - 1);
     if (ask_device(device->handle, CL_DEVICE_PLATFORM, &platform, sizeof platform))
         below->clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name - 1,
-                                 platform_name, NULL);
+                                 platform_name, nullptr);
     device->is_cpu = type & CL_DEVICE_TYPE_CPU;
     if (find_pci_address(device->handle, &pci))
         snprintf(device->pci_address, sizeof device->pci_address, "%04x:%02x:%02x.%x",
@@ -113,7 +113,7 @@ static void describe_device(struct device *device)
 /* Called without the lock. */
 static struct device *device_find_or_add(cl_device_id handle)
 {
-    cl_device_id parent = NULL;
+    cl_device_id parent = nullptr;
     while (ask_device(handle, CL_DEVICE_PARENT_DEVICE, &parent, sizeof parent) && parent &&
            parent != handle)
         handle = parent;
@@ -163,11 +163,12 @@ static void note_queue(const struct queue *queue)
 struct queue *queue_add(cl_command_queue handle)
 {
     pthread_mutex_unlock(&objects_lock);
-    cl_device_id device_handle = NULL;
+    cl_device_id device_handle = nullptr;
     cl_command_queue_properties properties = 0;
     below->clGetCommandQueueInfo(handle, CL_QUEUE_DEVICE, sizeof device_handle, &device_handle,
-                                 NULL);
-    below->clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+                                 nullptr);
+    below->clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties,
+                                 nullptr);
     struct device *device = device_find_or_add(device_handle);
     pthread_mutex_lock(&objects_lock);
 
@@ -177,7 +178,7 @@ struct queue *queue_add(cl_command_queue handle)
         queue_unreference(queue);
     }
     if (!device || !(queue = calloc(1, sizeof *queue)))
-        return NULL;
+        return nullptr;
     queue->handle = handle;
     queue->number = objects.queue_count++;
     queue->device = device;
@@ -197,10 +198,10 @@ struct queue *queue_find_or_add(cl_command_queue handle)
 static struct name *ask_name(cl_kernel handle)
 {
     size_t size = 0;
-    below->clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
+    below->clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, 0, nullptr, &size);
     struct name *name = calloc(1, sizeof *name + size + 1);
     if (name)
-        below->clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, size, name->text, NULL);
+        below->clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, size, name->text, nullptr);
     return name;
 }
 
@@ -228,7 +229,7 @@ const char *kernel_name(cl_kernel handle)
     struct name *asked = ask_name(handle);
     pthread_mutex_lock(&objects_lock);
     if (!asked)
-        return NULL;
+        return nullptr;
     struct name *name = intern(asked);
     kernel_forget(handle); /* another thread may have named it meanwhile */
     if ((kernel = calloc(1, sizeof *kernel))) {
@@ -251,6 +252,6 @@ void kernel_forget(cl_kernel handle)
 
 void objects_reset(void)
 {
-    pthread_mutex_init(&objects_lock, NULL);
-    objects = (struct objects){0};
+    pthread_mutex_init(&objects_lock, nullptr);
+    objects = (struct objects){};
 }

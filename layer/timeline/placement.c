@@ -188,7 +188,7 @@ static void retire(struct command *commands)
 
 void placement_log(uint64_t before)
 {
-    struct command *logged = NULL;
+    struct command *logged = nullptr;
     pthread_mutex_lock(&placement.lock);
     if (placement.unsorted)
         DL_SORT(placement.waiting, by_start);

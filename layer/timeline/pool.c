@@ -42,5 +42,5 @@ void pool_give(struct command *command)
 
 void pool_reset(void)
 {
-    spare = NULL;
+    spare = nullptr;
 }

@@ -7,7 +7,7 @@ static void adopt(cl_command_queue handle, bool hidden, bool has_app_properties,
                   cl_queue_properties *app_properties, size_t words)
 {
     pthread_mutex_lock(&objects_lock);
-    struct queue *queue = handle ? queue_add(handle) : NULL;
+    struct queue *queue = handle ? queue_add(handle) : nullptr;
     if (queue) {
         queue->profiling_hidden = hidden;
         queue->has_app_properties = has_app_properties;
@@ -23,14 +23,14 @@ static cl_command_queue CL_API_CALL create_queue(cl_context context, cl_device_i
                                                  cl_command_queue_properties properties,
                                                  cl_int *error)
 {
-    cl_command_queue queue = NULL;
+    cl_command_queue queue = nullptr;
     if (!(properties & CL_QUEUE_PROFILING_ENABLE))
         queue = below->clCreateCommandQueue(context, device, properties | CL_QUEUE_PROFILING_ENABLE,
                                             error);
-    bool hidden = queue != NULL;
+    bool hidden = queue != nullptr;
     if (!queue)
         queue = below->clCreateCommandQueue(context, device, properties, error);
-    adopt(queue, hidden, false, NULL, 0);
+    adopt(queue, hidden, false, nullptr, 0);
     return queue;
 }
 
@@ -52,12 +52,12 @@ cl_command_queue create_profiled_queue(queue_creator *create, cl_context context
 {
     size_t words = properties ? property_words(properties, sizeof *properties) + 1 : 0;
     cl_queue_properties *copy = calloc(words + 3, sizeof *copy);
-    cl_command_queue queue = NULL;
+    cl_command_queue queue = nullptr;
     if (copy && words)
         memcpy(copy, properties, words * sizeof *copy);
     if (copy && add_profiling(copy))
         queue = create(context, device, copy, error);
-    bool hidden = queue != NULL;
+    bool hidden = queue != nullptr;
     if (!queue)
         queue = create(context, device, properties, error);
     else if (words)
@@ -109,7 +109,7 @@ static cl_int CL_API_CALL get_queue_info(cl_command_queue queue, cl_command_queu
     if (name == CL_QUEUE_REFERENCE_COUNT)
         commands_collect_awaited();
     if (name == CL_QUEUE_PROPERTIES_ARRAY &&
-        below->clGetCommandQueueInfo(queue, name, 0, NULL, &driver_size) == CL_SUCCESS &&
+        below->clGetCommandQueueInfo(queue, name, 0, nullptr, &driver_size) == CL_SUCCESS &&
         answer_properties(queue, room, value, size, &status))
         return status;
     status = below->clGetCommandQueueInfo(queue, name, room, value, size);
@@ -127,7 +127,7 @@ static cl_int CL_API_CALL set_queue_property(cl_command_queue handle,
     cl_int status = below->clSetCommandQueueProperty(
         handle, enable ? properties : properties & ~profiling, enable, old);
     pthread_mutex_lock(&objects_lock);
-    struct queue *queue = status == CL_SUCCESS ? queue_find(handle) : NULL;
+    struct queue *queue = status == CL_SUCCESS ? queue_find(handle) : nullptr;
     if (queue && old && queue->profiling_hidden)
         *old &= ~profiling;
     if (queue && (properties & profiling))
@@ -140,7 +140,7 @@ static cl_int CL_API_CALL set_queue_property(cl_command_queue handle,
 static bool always_gives_times(cl_command_queue handle, cl_event event)
 {
     cl_ulong end = FAKE_CLOCK_NS;
-    below->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+    below->clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, nullptr);
     pthread_mutex_lock(&objects_lock);
     const struct queue *queue = queue_find(handle);
     bool is_oclgrind = queue && strstr(queue->device->name, "Oclgrind");
@@ -151,9 +151,9 @@ static bool always_gives_times(cl_command_queue handle, cl_event event)
 static cl_int CL_API_CALL get_profiling_info(cl_event event, cl_profiling_info name, size_t room,
                                              void *value, size_t *size)
 {
-    cl_command_queue queue = NULL;
+    cl_command_queue queue = nullptr;
     if (event)
-        below->clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, NULL);
+        below->clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, nullptr);
     if (is_hidden(queue) && !always_gives_times(queue, event))
         return CL_PROFILING_INFO_NOT_AVAILABLE;
     return below->clGetEventProfilingInfo(event, name, room, value, size);

@@ -7,7 +7,7 @@
 void profiling_install(cl_icd_dispatch *table);
 
 /* For clCreateCommandQueueWithProperties, and the extension function that it came from. */
-typedef __typeof__(clCreateCommandQueueWithProperties) queue_creator;
+typedef typeof(clCreateCommandQueueWithProperties) queue_creator;
 cl_command_queue create_profiled_queue(queue_creator *create, cl_context context,
                                        cl_device_id device, const cl_queue_properties *properties,
                                        cl_int *error);

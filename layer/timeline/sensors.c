@@ -94,7 +94,7 @@ static void search(struct watch *watch)
         strcpy(power->source, energy->source);
     for (enum quantity i = 0; i < QUANTITY_COUNT; i++) {
         log_sensor(watch, i);
-        watch->has_sensors |= watch->sensors[i].read != NULL;
+        watch->has_sensors |= watch->sensors[i].read != nullptr;
     }
     watch->searched = true;
 }
@@ -178,7 +178,7 @@ void sensors_watch(const struct device *device)
     if (sampler.running)
         sem_post(&sampler.wakeups);
     else if (!sampler.stopping)
-        sampler.running = process_start_thread("cltrail-sensors", run_sampler, NULL);
+        sampler.running = process_start_thread("cltrail-sensors", run_sampler, nullptr);
     pthread_mutex_unlock(&sampler.lock);
 }
 

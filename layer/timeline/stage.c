@@ -19,7 +19,7 @@ static void *wrap_extension(const char *name, void *address)
         if (strcmp(name, at->name) != 0)
             continue;
         for (size_t slot = 0; slot < EXTENSION_PLATFORMS; slot++) {
-            void *held = NULL;
+            void *held = nullptr;
             if (atomic_compare_exchange_strong(&at->targets[slot], &held, address) ||
                 held == address)
                 return at->wrappers[slot];

@@ -43,24 +43,26 @@ struct files {
 
 /* Under the device's PCI folder. The first that is found for a quantity counts. */
 static const struct source gpu_sources[] = {
-    {QUANTITY_POWER, FIRST, "hwmon/hwmon*/power1_input", 1000, NULL},
-    {QUANTITY_POWER, FIRST, "hwmon/hwmon*/power1_average", 1000, NULL},
-    {QUANTITY_ENERGY, FIRST, "hwmon/hwmon*/energy[12]_input", 1, NULL},
-    {QUANTITY_TEMPERATURE, FIRST, "hwmon/hwmon*/temp[12]_input", 1, NULL},
-    {QUANTITY_CLOCK, FIRST, "hwmon/hwmon*/freq1_input", 1000000, NULL},
-    {QUANTITY_CLOCK, FIRST, "drm/card*/gt_act_freq_mhz", 1, NULL},
-    {QUANTITY_CLOCK, MEAN, "tile*/gt0/freq0/act_freq", 1, NULL},
-    {QUANTITY_MEMORY_CLOCK, FIRST, "hwmon/hwmon*/freq2_input", 1000000, NULL},
-    {QUANTITY_THROTTLING, FLAG, "drm/card*/gt/gt*/throttle_reason_status", THROTTLED_OTHER, NULL},
-    {QUANTITY_THROTTLING, FLAG, "tile*/gt*/freq0/throttle/status", THROTTLED_OTHER, NULL},
+    {QUANTITY_POWER, FIRST, "hwmon/hwmon*/power1_input", 1000, nullptr},
+    {QUANTITY_POWER, FIRST, "hwmon/hwmon*/power1_average", 1000, nullptr},
+    {QUANTITY_ENERGY, FIRST, "hwmon/hwmon*/energy[12]_input", 1, nullptr},
+    {QUANTITY_TEMPERATURE, FIRST, "hwmon/hwmon*/temp[12]_input", 1, nullptr},
+    {QUANTITY_CLOCK, FIRST, "hwmon/hwmon*/freq1_input", 1000000, nullptr},
+    {QUANTITY_CLOCK, FIRST, "drm/card*/gt_act_freq_mhz", 1, nullptr},
+    {QUANTITY_CLOCK, MEAN, "tile*/gt0/freq0/act_freq", 1, nullptr},
+    {QUANTITY_MEMORY_CLOCK, FIRST, "hwmon/hwmon*/freq2_input", 1000000, nullptr},
+    {QUANTITY_THROTTLING, FLAG, "drm/card*/gt/gt*/throttle_reason_status", THROTTLED_OTHER,
+     nullptr},
+    {QUANTITY_THROTTLING, FLAG, "tile*/gt*/freq0/throttle/status", THROTTLED_OTHER, nullptr},
 };
 
 static const struct source cpu_sources[] = {
     {QUANTITY_ENERGY, COUNTER, "class/powercap/intel-rapl:*/energy_uj", 1, "package"},
     {QUANTITY_TEMPERATURE, HIGHEST, "class/hwmon/hwmon*/temp1_input", 1, "coretemp k10temp"},
-    {QUANTITY_CLOCK, MEAN, "devices/system/cpu/cpu[0-9]*/cpufreq/scaling_cur_freq", 1000, NULL},
+    {QUANTITY_CLOCK, MEAN, "devices/system/cpu/cpu[0-9]*/cpufreq/scaling_cur_freq", 1000, nullptr},
     {QUANTITY_THROTTLING, EVENTS,
-     "devices/system/cpu/cpu[0-9]*/thermal_throttle/package_throttle_count", THROTTLED_HEAT, NULL},
+     "devices/system/cpu/cpu[0-9]*/thermal_throttle/package_throttle_count", THROTTLED_HEAT,
+     nullptr},
 };
 
 enum { TEXT_BYTES = 64 };
@@ -142,7 +144,7 @@ static void add_file(struct files *files, const char *path, struct sensor *senso
     }
     files->file[files->count].last = number;
     if (read_sibling(path, "max_energy_range_uj", range))
-        files->file[files->count].range = strtoll(range, NULL, 10);
+        files->file[files->count].range = strtoll(range, nullptr, 10);
     if ((files->file[files->count].path = strdup(path)))
         files->count++;
 }
@@ -163,13 +165,13 @@ static void make_pattern(char pattern[PATH_MAX], const char *folder, const struc
 static void find_source(const char *folder, const struct source *source, struct sensor *sensor)
 {
     char pattern[PATH_MAX];
-    glob_t found = {0};
+    glob_t found = {};
     struct files *files = calloc(1, sizeof *files);
     if (!files)
         return;
     files->source = source;
     make_pattern(pattern, folder, source);
-    glob(pattern, 0, NULL, &found);
+    glob(pattern, 0, nullptr, &found);
     size_t step = source->names ? 1 : found.gl_pathc / (MOST_FILES + 1) + 1;
     size_t most = source->combination == FIRST ? 1 : MOST_FILES;
     for (size_t i = 0; i < found.gl_pathc && files->count < most; i += step)

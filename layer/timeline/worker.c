@@ -51,7 +51,7 @@ static void *work(void *unused)
 
 void worker_start(void)
 {
-    running = process_start_thread("cltrail-time", work, NULL);
+    running = process_start_thread("cltrail-time", work, nullptr);
 }
 
 void worker_wake(void)

@@ -2,8 +2,6 @@
 #ifndef CLTRAIL_TIMELINE_WORKER_H
 #define CLTRAIL_TIMELINE_WORKER_H
 
-#include <stdbool.h>
-
 void worker_start(void);
 void worker_wake(void);
 

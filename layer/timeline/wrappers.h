@@ -63,21 +63,21 @@ static inline size_t property_words(const void *list, size_t word_size)
 
 static inline void encode_image_extent(struct encoder *log, const cl_image_desc *image)
 {
-    size_t extent[4] = {0};
+    size_t extent[4] = {};
     if (image) {
         extent[0] = image->image_width;
         extent[1] = image->image_height;
         extent[2] = image->image_depth;
         extent[3] = image->image_array_size;
     }
-    encode_list(log, image ? extent : NULL, sizeof *extent, 4, 4);
+    encode_list(log, image ? extent : nullptr, sizeof *extent, 4, 4);
 }
 
 static inline size_t memory_size(cl_mem memory)
 {
     size_t size = 0;
     if (memory)
-        below->clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof size, &size, NULL);
+        below->clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof size, &size, nullptr);
     return size;
 }
 

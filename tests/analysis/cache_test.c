@@ -23,7 +23,7 @@ TEST(a_line_hits_if_fewer_than_the_ways_of_its_set_came_between)
         {1024, 1, 32}, {4096, 4, 64}, {2048, 32, 64}, {3 * 5 * 16, 3, 16}};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (const struct cache_shape *shape = shapes; shape < shapes + G_N_ELEMENTS(shapes); shape++) {
-        int last_use[LINES] = {0};
+        int last_use[LINES] = {};
         struct cache cache;
         assert_null(cache_shape_fault(shape));
         cache_init(&cache, shape);
@@ -43,7 +43,7 @@ TEST(a_line_hits_if_fewer_than_the_ways_of_its_set_came_between)
 TEST(reuse_distances_count_the_distinct_lines_between)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
-    int last_use[LINES] = {0};
+    int last_use[LINES] = {};
     struct reuse *reuse = reuse_new();
     for (int now = 1; now <= ACCESSES; now++) {
         uint64_t line = random_line(random);
@@ -71,5 +71,5 @@ int main(void)
         cmocka_unit_test(reuse_distances_count_the_distinct_lines_between),
         cmocka_unit_test(lines_past_the_horizon_are_forgotten_and_nearer_ones_kept),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -114,5 +114,5 @@ int main(void)
         cmocka_unit_test(lanes_that_break_out_end_their_loop),
         cmocka_unit_test(a_branch_between_warps_makes_one_wait_but_does_not_diverge),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

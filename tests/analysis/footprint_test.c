@@ -54,7 +54,7 @@ TEST(counting_by_element_changes_no_figure)
             footprint_add(&plain, START, bytes, 1);
             footprint_add(&plain, START + (uint64_t)offsets[1], bytes, 1);
         }
-        assert_int_equal(counted.counters != NULL, bytes <= FOOTPRINT_LINE_BYTES);
+        assert_int_equal(counted.counters != nullptr, bytes <= FOOTPRINT_LINE_BYTES);
         struct footprint_summary seen = footprint_summary(&counted);
         assert_close(seen.unique_bytes, footprint_summary(&plain).unique_bytes);
         assert_close(seen.requested_bytes, 6000 * bytes);
@@ -83,5 +83,5 @@ int main(void)
         cmocka_unit_test(counting_by_element_changes_no_figure),
         cmocka_unit_test(a_spent_allowance_shows_as_missing_bytes),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

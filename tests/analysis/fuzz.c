@@ -35,7 +35,7 @@ static void show_profile(struct cltrail_trace *trace, const struct model *model,
     report_print(&report, true, stdout);
     report_clear(&report);
 
-    struct source_paths *paths = source_paths_new(NULL);
+    struct source_paths *paths = source_paths_new(nullptr);
     export_callgrind(profile, paths, stdout);
     export_lcov(profile, paths, stdout);
     source_paths_free(paths);
@@ -59,7 +59,7 @@ static void show_check(struct cltrail_trace *trace)
 
 static void show_cache(struct cltrail_trace *trace)
 {
-    const struct hierarchy hierarchy = {NULL, 2, {{256, 2, 32}, {1536, 4, 64}}, false};
+    const struct hierarchy hierarchy = {nullptr, 2, {{256, 2, 32}, {1536, 4, 64}}, false};
     struct locality *locality = locality_simulate(trace, &scope, &hierarchy);
     cache_print(locality, &hierarchy, true, stdout);
     json_decref(cache_json(locality, &hierarchy));

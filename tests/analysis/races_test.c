@@ -23,7 +23,7 @@ struct event {
 };
 
 static void note_race(void *racing, const struct cltrail_batch *batch, uint32_t index,
-                      struct witness earlier G_GNUC_UNUSED)
+                      struct witness)
 {
     g_hash_table_add(racing, GSIZE_TO_POINTER(batch->values[index]));
 }
@@ -32,7 +32,7 @@ static void note_race(void *racing, const struct cltrail_batch *batch, uint32_t 
 static guint racing_offsets(const struct event *events, size_t count, enum cltrail_space space,
                             uint64_t limit, uint32_t *passes)
 {
-    g_autoptr(GHashTable) racing = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) racing = g_hash_table_new(nullptr, nullptr);
     struct races *races = races_new(&launch, limit, note_race, racing);
     struct memory memory = {.space = space};
     bool whole;
@@ -146,5 +146,5 @@ int main(void)
         cmocka_unit_test(earlier_groups_take_a_bit_for_each_byte),
         cmocka_unit_test(a_flood_of_races_hides_no_other_site),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

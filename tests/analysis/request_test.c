@@ -69,10 +69,10 @@ TEST(atomics_on_one_address_take_a_pass_for_each_lane)
 static void add_naive_request(const struct model *model, const struct access *access,
                               uint32_t first, uint32_t end, struct access_cost *cost)
 {
-    g_autoptr(GHashTable) bytes = g_hash_table_new(NULL, NULL),
-                          units = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) bytes = g_hash_table_new(nullptr, nullptr),
+                          units = g_hash_table_new(nullptr, nullptr);
     uint32_t unit_bytes = access->banked ? 4 : model_sector_bytes(model);
-    uint32_t in_bank[MODEL_MAX_BANKS] = {0}, most_in_bank = 0, most_equal = 0;
+    uint32_t in_bank[MODEL_MAX_BANKS] = {}, most_in_bank = 0, most_equal = 0;
     for (uint32_t i = first; i < end; i++) {
         for (uint32_t byte = 0; byte < access->bytes; byte++) {
             uint64_t address = access->start + (uint64_t)offsets[i] + byte;
@@ -96,7 +96,7 @@ static void add_naive_request(const struct model *model, const struct access *ac
 static struct access_cost naive_cost(const struct model *model, const struct access *access,
                                      uint32_t count)
 {
-    struct access_cost cost = {0};
+    struct access_cost cost = {};
     for (uint32_t first = 0, end = 0; first < count; first = end) {
         while (end < count && lanes[end] / model_lanes(model) == lanes[first] / model_lanes(model))
             end++;
@@ -193,5 +193,5 @@ int main(void)
         cmocka_unit_test(remembered_patterns_cost_and_cover_what_their_lanes_do),
         cmocka_unit_test(power_of_two_strides_reach_few_cache_sets),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

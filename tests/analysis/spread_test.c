@@ -14,10 +14,10 @@ struct outcome {
 static struct outcome sample_runs(double (*trend)(int launch), double noise)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    struct outcome outcome = {0};
+    struct outcome outcome = {};
     for (int run = 0; run < RUNS; run++) {
-        struct draws draws = {0};
-        struct spread spread = {0};
+        struct draws draws = {};
+        struct spread spread = {};
         double truth = 0, estimate = 0;
         for (int launch = 0; launch < LAUNCHES; launch++) {
             double figure = trend(launch) + g_rand_double_range(random, -noise, noise);
@@ -25,7 +25,7 @@ static struct outcome sample_runs(double (*trend)(int launch), double noise)
             if (launch % EVERY != EVERY / 2)
                 continue;
             struct draw draw = {(uint64_t)launch, EVERY, EVERY * (EVERY - 1), 1, 1, 1, 1};
-            struct spread part = {0};
+            struct spread part = {};
             spread_close(&part, &draw, figure);
             spread_add(&spread, &part);
             draws_add(&draws, &draw, figure);
@@ -39,7 +39,7 @@ static struct outcome sample_runs(double (*trend)(int launch), double noise)
     return outcome;
 }
 
-static double steady(int launch G_GNUC_UNUSED)
+static double steady(int)
 {
     return 100;
 }
@@ -68,7 +68,7 @@ TEST(groups_have_the_error_of_a_simple_random_sample)
 {
     /* 4 of 20 groups, with figures 1, 3, 1 and 3: a variance of 4/3, and t = 3.18. */
     struct draw draw = {.weight = 1, .copies = 1, .groups = 20, .groups_taken = 4, .items = 20};
-    struct draws draws = {0};
+    struct draws draws = {};
     struct spread spread = {.within = 20};
     spread_close(&spread, &draw, 8);
     draws_add(&draws, &draw, 40);
@@ -84,5 +84,5 @@ int main(void)
         cmocka_unit_test(a_jump_between_phases_does_not_widen_it),
         cmocka_unit_test(groups_have_the_error_of_a_simple_random_sample),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -10,7 +10,7 @@
 #include <cmocka.h>
 #include <glib.h>
 
-#define TEST(name) static void name(void **state G_GNUC_UNUSED)
+#define TEST(name) static void name(void **)
 #define assert_close(actual, expected) assert_float_equal((float)(actual), (float)(expected), 1e-4f)
 
 #endif

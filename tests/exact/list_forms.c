@@ -6,7 +6,7 @@
 
 int main(int argc, char **argv)
 {
-    struct cltrail_trace *trace = argc == 2 ? cltrail_open(argv[1], NULL, NULL) : NULL;
+    struct cltrail_trace *trace = argc == 2 ? cltrail_open(argv[1], nullptr, nullptr) : nullptr;
     if (!trace)
         return 2;
     for (uint64_t number = 0; number < cltrail_launch_count(trace); number++) {

@@ -9,5 +9,6 @@ if oclgrind_llvm.found() and add_languages('cpp', native: false, required: false
     required: false, disabler: true)
   llvm_headers = run_command(oclgrind_llvm, '--includedir', check: true).stdout().strip()
   shared_module('oclgrind-oracle', 'oclgrind_plugin.cpp', dependencies: oclgrind,
-    cpp_args: ['-fno-rtti', '-isystem', llvm_headers], override_options: 'optimization=0')
+    cpp_args: ['-std=c++23', '-fno-rtti', '-isystem', llvm_headers],
+    override_options: 'optimization=0')
 endif

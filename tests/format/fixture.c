@@ -11,10 +11,10 @@ static struct cltrail_trace *trace;
 static const struct cltrail_launch *opened_launch;
 static char **paths;
 
-int fixture_set_up(G_GNUC_UNUSED void **state)
+int fixture_set_up(void **)
 {
-    directory = g_dir_make_tmp("cltrail test é XXXXXX", NULL);
-    warnings = g_string_new(NULL);
+    directory = g_dir_make_tmp("cltrail test é XXXXXX", nullptr);
+    warnings = g_string_new(nullptr);
     return !directory;
 }
 
@@ -24,13 +24,12 @@ static void close_trace(void)
     g_clear_pointer(&trace, cltrail_close);
 }
 
-static int remove_path(const char *path, G_GNUC_UNUSED const struct stat *status,
-                       G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *place)
+static int remove_path(const char *path, const struct stat *, int, struct FTW *)
 {
     return remove(path);
 }
 
-int fixture_tear_down(G_GNUC_UNUSED void **state)
+int fixture_tear_down(void **)
 {
     close_trace();
     g_clear_pointer(&paths, trace_files_free);

@@ -12,7 +12,7 @@
 #include <cmocka.h>
 
 #define TRACE_TEST(name) cmocka_unit_test_setup_teardown(name, fixture_set_up, fixture_tear_down)
-#define TEST(name) static void name(G_GNUC_UNUSED void **state)
+#define TEST(name) static void name(void **)
 
 extern char *directory;
 extern GString *warnings; /* since the last open_trace */

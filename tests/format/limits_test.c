@@ -57,7 +57,7 @@ static void assert_untraced(uint64_t number, const char *reason)
 
 static enum cltrail_replay_result replay(struct cltrail_replayer *replayer, uint64_t group)
 {
-    return cltrail_replay(replayer, open_launch(0), group, CLTRAIL_ALL_LANES, NULL);
+    return cltrail_replay(replayer, open_launch(0), group, CLTRAIL_ALL_LANES, nullptr);
 }
 
 TEST(a_block_that_claims_to_unpack_to_gigabytes)
@@ -94,9 +94,9 @@ TEST(programs_that_would_fill_the_memory)
 
 static uint64_t resident_bytes(void)
 {
-    g_autofree char *text = NULL;
-    assert_true(g_file_get_contents("/proc/self/statm", &text, NULL, NULL));
-    return g_ascii_strtoull(strchr(text, ' '), NULL, 10) * (uint64_t)getpagesize();
+    g_autofree char *text = nullptr;
+    assert_true(g_file_get_contents("/proc/self/statm", &text, nullptr, nullptr));
+    return g_ascii_strtoull(strchr(text, ' '), nullptr, 10) * (uint64_t)getpagesize();
 }
 
 TEST(a_stored_buffer_larger_than_its_room_is_read_a_part_at_a_time)
@@ -182,7 +182,7 @@ TEST(too_many_stretches_of_groups)
     for (size_t i = 0; i < ENTRIES; i += 2)
         entries[i].words = 1;
     for (uint64_t first = 0; first <= (uint64_t)2 * STRETCHES; first += ENTRIES)
-        trace_write_groups(writer, launch, first, ENTRIES, entries, &(uint32_t){0});
+        trace_write_groups(writer, launch, first, ENTRIES, entries, &(uint32_t){});
     end();
     assert_int_equal(open_launch(0)->groups_available, STRETCHES);
     assert_warned("is left out");
@@ -232,5 +232,5 @@ int main(void)
         TRACE_TEST(too_many_devices_and_notes),
         TRACE_TEST(a_program_that_never_ends),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

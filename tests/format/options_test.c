@@ -99,5 +99,5 @@ int main(void)
         cmocka_unit_test(printed_text_cannot_steer_a_terminal),
         cmocka_unit_test(a_csv_field_stays_one_field_of_text),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -115,7 +115,7 @@ TEST(a_launch_keeps_every_kind_of_argument)
 
 TEST(a_null_buffer_is_known_by_its_parameter)
 {
-    const struct cltrail_argument zero = {CLTRAIL_ARGUMENT_VALUE, 8, .value = &(uint64_t){0}};
+    const struct cltrail_argument zero = {CLTRAIL_ARGUMENT_VALUE, 8, .value = &(uint64_t){}};
     const struct cltrail_argument local = {CLTRAIL_ARGUMENT_LOCAL, .size = 8};
     struct trace_writer *writer = sample_writer(directory);
     trace_write_launch(writer, &(struct trace_launch){.program = program_of(writer, SAMPLE_DERIVED),
@@ -235,7 +235,7 @@ TEST(a_stored_buffer_is_kept_once_and_read_as_needed)
 
     struct cltrail_trace *trace = open_trace();
     struct cltrail_replayer *replayer = cltrail_replayer_new();
-    assert_int_equal(cltrail_replay(replayer, open_launch(0), 9000, 3, NULL), CLTRAIL_REPLAY_OK);
+    assert_int_equal(cltrail_replay(replayer, open_launch(0), 9000, 3, nullptr), CLTRAIL_REPLAY_OK);
     cltrail_replayer_free(replayer);
     assert_in_range(trace->image_bytes, TRACE_CHUNK_BYTES, 2 * TRACE_CHUNK_BYTES - 1);
     trace->image_budget = 2 * TRACE_CHUNK_BYTES;
@@ -395,7 +395,7 @@ static void *write_launches(void *writer)
         if (i % 500 == 0)
             trace_writer_seal(writer);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void *read_launches(void *trace)
@@ -408,16 +408,16 @@ static void *read_launches(void *trace)
         assert_int_equal(count_true_events(launch, &sample), sample.groups * SAMPLE_GROUP_ITEMS);
         cltrail_launch_close(launch);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void run_threads(void *(*work)(void *), void *context)
 {
     pthread_t threads[THREADS];
     for (int i = 0; i < THREADS; i++)
-        pthread_create(&threads[i], NULL, work, context);
+        pthread_create(&threads[i], nullptr, work, context);
     for (int i = 0; i < THREADS; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
 }
 
 TEST(threads_share_a_writer_and_a_reader)
@@ -449,5 +449,5 @@ int main(void)
         TRACE_TEST(processes_are_read_together_in_order_of_rank),
         TRACE_TEST(threads_share_a_writer_and_a_reader),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -80,7 +80,7 @@ static void overwrite(const char *path, uint64_t offset, const void *data, size_
 TEST(a_damaged_journal_is_reported_and_left_out)
 {
     in_child(die_in_a_launch);
-    g_autofree char *journal = g_strconcat(trace_file(), JOURNAL_SUFFIX, NULL);
+    g_autofree char *journal = g_strconcat(trace_file(), JOURNAL_SUFFIX, nullptr);
     overwrite(journal, 40, "?", 1);
     struct cltrail_trace *trace = open_trace();
     assert_non_null(strstr(warnings->str, "journal is damaged"));
@@ -100,7 +100,7 @@ TEST(a_trace_can_be_read_while_it_is_written_and_after_a_seal)
     assert_non_null(strstr(warnings->str, "still being written"));
     assert_recorded(4);
     trace_writer_close(writer);
-    g_autofree char *journal = g_strconcat(trace_file(), JOURNAL_SUFFIX, NULL);
+    g_autofree char *journal = g_strconcat(trace_file(), JOURNAL_SUFFIX, nullptr);
     assert_false(g_file_test(journal, G_FILE_TEST_EXISTS));
     assert_true(cltrail_process(open_trace(), 0)->closed_cleanly);
     assert_recorded(4);
@@ -145,7 +145,7 @@ static void reuse_descriptors(void)
 {
     uint64_t program;
     struct trace_writer *writer = write_recorded(1, &program);
-    g_autofree char *path = g_build_filename(directory, "the app's", NULL);
+    g_autofree char *path = g_build_filename(directory, "the app's", nullptr);
     int own = open(path, O_WRONLY | O_CREAT, 0600);
     for (int descriptor = 3; descriptor < 64; descriptor++)
         dup2(own, descriptor);
@@ -180,7 +180,7 @@ static char *write_mixed(gsize *size)
     }
     trace_writer_close(writer);
     char *contents;
-    assert_true(g_file_get_contents(trace_file(), &contents, size, NULL));
+    assert_true(g_file_get_contents(trace_file(), &contents, size, nullptr));
     return contents;
 }
 
@@ -260,12 +260,12 @@ TEST(other_files_are_refused_by_what_they_are)
 {
     assert_null(open_trace());
     assert_non_null(strstr(warnings->str, "is not a cltrail trace"));
-    g_autofree char *path = g_build_filename(directory, "a" FILE_SUFFIX, NULL);
+    g_autofree char *path = g_build_filename(directory, "a" FILE_SUFFIX, nullptr);
     mkfifo(path, 0600);
     assert_null(open_trace());
     assert_non_null(strstr(warnings->str, "is not a regular file"));
     unlink(path);
-    g_file_set_contents(path, "#!/bin/sh", -1, NULL);
+    g_file_set_contents(path, "#!/bin/sh", -1, nullptr);
     assert_null(open_trace());
     assert_non_null(strstr(warnings->str, "is not a cltrail trace"));
 }
@@ -285,5 +285,5 @@ int main(void)
         TRACE_TEST(a_newer_format_is_named_as_such),
         TRACE_TEST(other_files_are_refused_by_what_they_are),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -12,7 +12,8 @@
 
 int main(int argc, char **argv)
 {
-    static const char *const kinds[] = {"derived", "recorded", "stored", "idle", "endless", NULL};
+    static const char *const kinds[] = {"derived", "recorded", "stored",
+                                        "idle",    "endless",  nullptr};
     enum sample_kind kind = 0;
     while (argc >= 5 && kinds[kind] && strcmp(kinds[kind], argv[2]) != 0)
         kind++;
@@ -21,14 +22,14 @@ int main(int argc, char **argv)
     struct sample sample = {
         .kind = kind,
         .name = argc > 5 ? argv[5] : "sample",
-        .groups = strtoull(argv[4], NULL, 10),
+        .groups = strtoull(argv[4], nullptr, 10),
     };
     struct trace_writer *writer = sample_writer(argv[1]);
     uint64_t program =
         sample_program(writer, sample.kind, sample.name, argc > 6 ? argv[6] : SAMPLE_FILE);
     if (sample.kind == SAMPLE_STORED)
         sample.stored = sample_stored(writer, 0, sample.groups);
-    for (uint64_t launches = strtoull(argv[3], NULL, 10); launches > 0; launches--) {
+    for (uint64_t launches = strtoull(argv[3], nullptr, 10); launches > 0; launches--) {
         sample_whole(writer, program, &sample);
         sample.seed = ++sample.shift;
     }

@@ -7,7 +7,6 @@
  *     read          it is such a GPU, and records cannot be read from it
  */
 #include <CL/cl_layer.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,14 +30,14 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t size,
         return real.clCreateBuffer(context, flags, size, host, status);
     if (status)
         *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
-    return NULL;
+    return nullptr;
 }
 
 static bool is_shadow(cl_program program)
 {
-    static _Thread_local char source[1 << 18];
+    static thread_local char source[1 << 18];
     source[0] = '\0';
-    return !real.clGetProgramInfo(program, CL_PROGRAM_SOURCE, sizeof source, source, NULL) &&
+    return !real.clGetProgramInfo(program, CL_PROGRAM_SOURCE, sizeof source, source, nullptr) &&
            strstr(source, "ct_begin");
 }
 
@@ -54,7 +53,7 @@ static cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint di
                             cl_uint wait_count, const cl_event *waits, cl_event *event)
 {
     cl_program program;
-    real.clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
+    real.clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, nullptr);
     return is_shadow(program)
                ? CL_OUT_OF_RESOURCES
                : real.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local,
@@ -67,16 +66,15 @@ static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blockin
                           cl_event *event)
 {
     cl_mem_flags flags;
-    real.clGetMemObjectInfo(buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    real.clGetMemObjectInfo(buffer, CL_MEM_FLAGS, sizeof flags, &flags, nullptr);
     return flags & CL_MEM_COPY_HOST_PTR
                ? real.clEnqueueReadBuffer(queue, buffer, blocking, offset, size, host, wait_count,
                                           waits, event)
                : CL_OUT_OF_RESOURCES;
 }
 
-cl_int clGetLayerInfo(cl_layer_info name, size_t room, void *value, size_t *size)
+cl_int clGetLayerInfo(cl_layer_info name, size_t room, void *value, size_t *)
 {
-    (void)size;
     if (name != CL_LAYER_API_VERSION || room < sizeof(cl_layer_api_version))
         return CL_INVALID_VALUE;
     *(cl_layer_api_version *)value = CL_LAYER_API_VERSION_100;

@@ -25,7 +25,7 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t r
                               size_t *size)
 {
     const char *vendor = getenv("DISGUISE");
-    const char *extension = !vendor          ? NULL
+    const char *extension = !vendor          ? nullptr
                             : *vendor == 'k' ? "cl_khr_pci_bus_info"
                             : *vendor == 'a' ? "cl_amd_device_attribute_query"
                                              : "cl_nv_device_attribute_query";
@@ -55,7 +55,7 @@ static cl_int get_profiling_info(cl_event event, cl_profiling_info name, size_t 
     cl_int status = next.clGetEventProfilingInfo(event, name, room, value, size);
     const char *rate = getenv("DISGUISE_RATE");
     if (status == CL_SUCCESS && value && rate)
-        *(cl_ulong *)value = (cl_ulong)(*(cl_ulong *)value * strtold(rate, NULL)) + (1ull << 62);
+        *(cl_ulong *)value = (cl_ulong)(*(cl_ulong *)value * strtold(rate, nullptr)) + (1ull << 62);
     return status;
 }
 

@@ -9,7 +9,6 @@
 #include <CL/cl_ext.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,8 +41,8 @@ static cl_kernel make_kernel(const char *name)
 
 static void launch(cl_command_queue queue, cl_kernel kernel, const cl_event *after, cl_event *event)
 {
-    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){ITEMS}, &(size_t){16},
-                                 after != NULL, after, event));
+    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &(size_t){ITEMS}, &(size_t){16},
+                                 after != nullptr, after, event));
 }
 
 static cl_command_queue make_queue(cl_command_queue_properties properties)
@@ -56,41 +55,41 @@ static cl_command_queue make_queue(cl_command_queue_properties properties)
 
 static void sleep_ms(long ms)
 {
-    nanosleep(&(struct timespec){ms / 1000, ms % 1000 * 1000000}, NULL);
+    nanosleep(&(struct timespec){ms / 1000, ms % 1000 * 1000000}, nullptr);
 }
 
 static void transfers(void)
 {
-    cl_uint data[ITEMS] = {0};
+    cl_uint data[ITEMS] = {};
     cl_int status;
-    cl_mem copy = app_buffer(&app, BYTES, NULL);
-    CHECK(clEnqueueWriteBuffer(app.queue, buffer, CL_FALSE, 0, 200, data, 0, NULL, NULL));
+    cl_mem copy = app_buffer(&app, BYTES, nullptr);
+    CHECK(clEnqueueWriteBuffer(app.queue, buffer, CL_FALSE, 0, 200, data, 0, nullptr, nullptr));
     CHECK(clSetKernelArg(spin, 1, sizeof(cl_uint), &(cl_uint){0x1234}));
-    launch(app.queue, spin, NULL, NULL);
-    CHECK(clEnqueueCopyBuffer(app.queue, buffer, copy, 0, 8, 96, 0, NULL, NULL));
-    CHECK(clEnqueueFillBuffer(app.queue, copy, data, 4, 0, 32, 0, NULL, NULL));
-    void *mapped =
-        clEnqueueMapBuffer(app.queue, copy, CL_TRUE, CL_MAP_READ, 0, 48, 0, NULL, NULL, &status);
+    launch(app.queue, spin, nullptr, nullptr);
+    CHECK(clEnqueueCopyBuffer(app.queue, buffer, copy, 0, 8, 96, 0, nullptr, nullptr));
+    CHECK(clEnqueueFillBuffer(app.queue, copy, data, 4, 0, 32, 0, nullptr, nullptr));
+    void *mapped = clEnqueueMapBuffer(app.queue, copy, CL_TRUE, CL_MAP_READ, 0, 48, 0, nullptr,
+                                      nullptr, &status);
     CHECK(status);
-    CHECK(clEnqueueUnmapMemObject(app.queue, copy, mapped, 0, NULL, NULL));
-    CHECK(clEnqueueReadBufferRect(app.queue, buffer, CL_TRUE, (size_t[3]){0}, (size_t[3]){0},
-                                  (size_t[]){16, 5, 1}, 0, 0, 0, 0, data, 0, NULL, NULL));
+    CHECK(clEnqueueUnmapMemObject(app.queue, copy, mapped, 0, nullptr, nullptr));
+    CHECK(clEnqueueReadBufferRect(app.queue, buffer, CL_TRUE, (size_t[3]){}, (size_t[3]){},
+                                  (size_t[]){16, 5, 1}, 0, 0, 0, 0, data, 0, nullptr, nullptr));
     CHECK(clReleaseMemObject(copy));
 }
 
 static void image_and_shared_memory(void)
 {
-    cl_uint data[ITEMS] = {0};
+    cl_uint data[ITEMS] = {};
     cl_int status;
     cl_mem image = clCreateImage(
         app.context, 0, &(cl_image_format){CL_RGBA, CL_UNORM_INT8},
         &(cl_image_desc){.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 8, .image_height = 4},
-        NULL, &status);
+        nullptr, &status);
     CHECK(status);
-    CHECK(clEnqueueWriteImage(app.queue, image, CL_TRUE, (size_t[3]){0}, (size_t[]){5, 3, 1}, 0, 0,
-                              data, 0, NULL, NULL));
+    CHECK(clEnqueueWriteImage(app.queue, image, CL_TRUE, (size_t[3]){}, (size_t[]){5, 3, 1}, 0, 0,
+                              data, 0, nullptr, nullptr));
     void *shared = clSVMAlloc(app.context, CL_MEM_READ_WRITE, 4096, 0);
-    CHECK(clEnqueueSVMMemcpy(app.queue, CL_TRUE, shared, data, 100, 0, NULL, NULL));
+    CHECK(clEnqueueSVMMemcpy(app.queue, CL_TRUE, shared, data, 100, 0, nullptr, nullptr));
 }
 
 /* Calls with wrong arguments, some of which point at nothing. */
@@ -100,13 +99,14 @@ static void failures(void)
     cl_int status;
     for (int i = 0; i < 3; i++)
         printf("%d\n", clSetKernelArg(spin, 7, 4, nowhere));
-    printf("%d\n", clEnqueueNDRangeKernel(app.queue, spin, 9, NULL, nowhere, NULL, 0, NULL, NULL));
-    printf("%d\n", clEnqueueNDRangeKernel(app.queue, spin, 1, NULL, &(size_t){1 << 20},
-                                          &(size_t){1 << 20}, 0, NULL, NULL));
-    printf("%d\n", clEnqueueMarker(app.queue, NULL));
-    printf("%d\n", clEnqueueMarkerWithWaitList(app.queue, 2, NULL, NULL));
+    printf("%d\n", clEnqueueNDRangeKernel(app.queue, spin, 9, nullptr, nowhere, nullptr, 0, nullptr,
+                                          nullptr));
+    printf("%d\n", clEnqueueNDRangeKernel(app.queue, spin, 1, nullptr, &(size_t){1 << 20},
+                                          &(size_t){1 << 20}, 0, nullptr, nullptr));
+    printf("%d\n", clEnqueueMarker(app.queue, nullptr));
+    printf("%d\n", clEnqueueMarkerWithWaitList(app.queue, 2, nullptr, nullptr));
     printf("%d\n", !clCreateKernel(program, "<b>\"\x1b[0m\xff", &status));
-    printf("%d %d\n", status, !clCreateBuffer(app.context, 0, 0, NULL, NULL));
+    printf("%d %d\n", status, !clCreateBuffer(app.context, 0, 0, nullptr, nullptr));
 }
 
 static void release_late(void)
@@ -117,13 +117,13 @@ static void release_late(void)
 static void leaks(void)
 {
     cl_event event;
-    app_buffer(&app, 1000, NULL);
-    cl_mem retained = app_buffer(&app, 24, NULL);
+    app_buffer(&app, 1000, nullptr);
+    cl_mem retained = app_buffer(&app, 24, nullptr);
     CHECK(clRetainMemObject(retained));
     CHECK(clReleaseMemObject(retained));
     for (int i = 0; i < 100; i++) /* their handles are used again */
-        CHECK(clReleaseMemObject(app_buffer(&app, 1 << 16, NULL)));
-    launch(app.queue, spin, NULL, &event);
+        CHECK(clReleaseMemObject(app_buffer(&app, 1 << 16, nullptr)));
+    launch(app.queue, spin, nullptr, &event);
     CHECK(clRetainKernel(other));
     atexit(release_late);
 }
@@ -131,22 +131,23 @@ static void leaks(void)
 static void print_queue(cl_command_queue queue, bool has_array)
 {
     cl_command_queue_properties properties;
-    cl_queue_properties list[8] = {0};
+    cl_queue_properties list[8] = {};
     size_t size = 0;
     cl_event event;
     cl_ulong time;
     cl_uint references;
-    CHECK(clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL));
+    CHECK(
+        clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr));
     if (has_array)
         CHECK(clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES_ARRAY, sizeof list, list, &size));
-    launch(queue, spin, NULL, &event);
-    launch(queue, spin, NULL, NULL);
+    launch(queue, spin, nullptr, &event);
+    launch(queue, spin, nullptr, nullptr);
     CHECK(clFinish(queue));
     printf("properties %lu, array of %zu: %lu %lu, profiling %d", (unsigned long)properties, size,
            (unsigned long)list[0], (unsigned long)list[1],
-           clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof time, &time, NULL));
+           clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof time, &time, nullptr));
     sleep_ms(20); /* for the runtime to let go of its own */
-    CHECK(clGetEventInfo(event, CL_EVENT_REFERENCE_COUNT, sizeof references, &references, NULL));
+    CHECK(clGetEventInfo(event, CL_EVENT_REFERENCE_COUNT, sizeof references, &references, nullptr));
     printf(", event references %u\n", references);
     CHECK(clReleaseEvent(event));
     CHECK(clReleaseCommandQueue(queue));
@@ -156,16 +157,16 @@ static void print_queue(cl_command_queue queue, bool has_array)
 static void queries(void)
 {
     char version[128] = "";
-    CHECK(clGetDeviceInfo(app.device, CL_DEVICE_VERSION, sizeof version, version, NULL));
+    CHECK(clGetDeviceInfo(app.device, CL_DEVICE_VERSION, sizeof version, version, nullptr));
     bool is_new = strncmp(version, "OpenCL 3", 8) == 0;
     print_queue(make_queue(0), is_new);
     print_queue(make_queue(CL_QUEUE_PROFILING_ENABLE), is_new);
     print_queue(make_queue(0), is_new);
     const cl_queue_properties *lists[] = {
-        NULL, (cl_queue_properties[]){0}, (cl_queue_properties[]){CL_QUEUE_PROPERTIES, 0, 0},
+        nullptr, (cl_queue_properties[]){}, (cl_queue_properties[]){CL_QUEUE_PROPERTIES, 0, 0},
         (cl_queue_properties[]){CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0}};
     for (size_t i = 0; is_new && i < sizeof lists / sizeof *lists; i++)
-        print_queue(clCreateCommandQueueWithProperties(app.context, app.device, lists[i], NULL),
+        print_queue(clCreateCommandQueueWithProperties(app.context, app.device, lists[i], nullptr),
                     true);
 }
 
@@ -176,11 +177,11 @@ static void profiled(void)
         cl_event event;
         cl_ulong times[4];
         CHECK(clSetKernelArg(spin, 1, sizeof i, &(cl_uint){1000 * (i % 5 + 1)}));
-        launch(queue, spin, NULL, &event);
+        launch(queue, spin, nullptr, &event);
         CHECK(clWaitForEvents(1, &event));
         for (cl_uint j = 0; j < 4; j++)
             CHECK(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_QUEUED + j, sizeof *times,
-                                          &times[j], NULL));
+                                          &times[j], nullptr));
         printf("%lu\n", (unsigned long)(times[3] - times[2]));
         CHECK(clReleaseEvent(event));
     }
@@ -191,7 +192,7 @@ static void profiled(void)
 static void chain(void)
 {
     cl_command_queue queues[] = {app.queue, make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)};
-    cl_event gate = clCreateUserEvent(app.context, NULL), event = gate;
+    cl_event gate = clCreateUserEvent(app.context, nullptr), event = gate;
     CHECK(clRetainEvent(gate));
     for (long i = 0; i < count; i++) {
         cl_event before = event;
@@ -211,15 +212,15 @@ static void unordered(void)
     cl_command_queue queue = make_queue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     CHECK(clSetKernelArg(spin, 1, sizeof(cl_uint), &(cl_uint){5000}));
     for (long i = 0; i < count; i++)
-        launch(queue, spin, NULL, NULL);
+        launch(queue, spin, nullptr, nullptr);
     CHECK(clFinish(queue));
     CHECK(clReleaseCommandQueue(queue));
 }
 
 static void unfinished(void)
 {
-    cl_event gate = clCreateUserEvent(app.context, NULL);
-    launch(app.queue, spin, &gate, NULL);
+    cl_event gate = clCreateUserEvent(app.context, nullptr);
+    launch(app.queue, spin, &gate, nullptr);
     exit(0);
 }
 
@@ -229,7 +230,7 @@ static void *share_queue(void *unused)
     pthread_setname_np(pthread_self(), "a \"worker\"");
     for (long i = 0; i < count; i++) {
         cl_event event;
-        launch(app.queue, kernel, NULL, &event);
+        launch(app.queue, kernel, nullptr, &event);
         if (i % 16 == 0)
             CHECK(clWaitForEvents(1, &event));
         CHECK(clReleaseEvent(event));
@@ -242,16 +243,16 @@ static void threads(void)
 {
     pthread_t all[THREADS];
     for (int i = 0; i < THREADS; i++)
-        if (pthread_create(&all[i], NULL, share_queue, NULL))
+        if (pthread_create(&all[i], nullptr, share_queue, nullptr))
             app_fail("cannot start a thread");
     for (int i = 0; i < THREADS; i++)
-        pthread_join(all[i], NULL);
+        pthread_join(all[i], nullptr);
 }
 
 static void launches(void)
 {
     for (long i = 0; i < count; i++) {
-        launch(app.queue, spin, NULL, NULL);
+        launch(app.queue, spin, nullptr, nullptr);
         if (i % 1000 == 999)
             CHECK(clFinish(app.queue));
     }
@@ -263,7 +264,7 @@ static void killed(void)
     cltrail_range_begin("never ended");
     launches();
     sleep_ms(1000);
-    launch(app.queue, other, NULL, NULL);
+    launch(app.queue, other, nullptr, nullptr);
     raise(SIGKILL);
 }
 
@@ -273,10 +274,10 @@ static void forked(void)
     if (fork() == 0) {
         cl_uint number;
         for (int i = 0; i < 5; i++)
-            CHECK(clGetKernelInfo(spin, CL_KERNEL_NUM_ARGS, sizeof number, &number, NULL));
+            CHECK(clGetKernelInfo(spin, CL_KERNEL_NUM_ARGS, sizeof number, &number, nullptr));
         exit(0);
     }
-    wait(NULL);
+    wait(nullptr);
     launches();
 }
 
@@ -286,15 +287,15 @@ static void controlled(void)
     cltrail_range_begin("outer");
     for (int i = 0; i < 3; i++) {
         cltrail_range_begin("</script>\"step\"\n\x1b[31m\xff");
-        launch(app.queue, spin, NULL, NULL);
+        launch(app.queue, spin, nullptr, nullptr);
         cltrail_range_end();
     }
     cltrail_pause();
-    cl_mem made_in_pause = app_buffer(&app, 8, NULL);
+    cl_mem made_in_pause = app_buffer(&app, 8, nullptr);
     for (int i = 0; i < 5; i++)
-        launch(app.queue, other, NULL, NULL);
+        launch(app.queue, other, nullptr, nullptr);
     cltrail_resume();
-    launch(app.queue, spin, NULL, NULL);
+    launch(app.queue, spin, nullptr, nullptr);
     CHECK(clFinish(app.queue));
     cltrail_range_end();
     CHECK(clReleaseMemObject(made_in_pause));
@@ -310,14 +311,14 @@ static void calls(void)
 static void busy(void)
 {
     struct timespec start, now;
-    launch(app.queue, other, NULL, NULL);
+    launch(app.queue, other, nullptr, nullptr);
     CHECK(clSetKernelArg(spin, 1, sizeof(cl_uint), &(cl_uint){1000}));
-    launch(app.queue, spin, NULL, NULL);
+    launch(app.queue, spin, nullptr, nullptr);
     CHECK(clFinish(app.queue));
     clock_gettime(CLOCK_MONOTONIC, &start);
     do {
         for (int i = 0; i < 4; i++)
-            launch(app.queue, spin, NULL, NULL);
+            launch(app.queue, spin, nullptr, nullptr);
         CHECK(clFinish(app.queue));
         clock_gettime(CLOCK_MONOTONIC, &now);
     } while ((now.tv_sec - start.tv_sec) * 1000 + (now.tv_nsec - start.tv_nsec) / 1000000 < count);
@@ -326,7 +327,7 @@ static void busy(void)
 /* Runs until its standard input ends, so that a test can change sensors meanwhile. */
 static void waiting(void)
 {
-    launch(app.queue, spin, NULL, NULL);
+    launch(app.queue, spin, nullptr, nullptr);
     CHECK(clFinish(app.queue));
     while (getchar() != EOF)
         ;
@@ -335,13 +336,13 @@ static void waiting(void)
 static void extension(void)
 {
     cl_platform_id platform;
-    CHECK(clGetDeviceInfo(app.device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL));
+    CHECK(clGetDeviceInfo(app.device, CL_DEVICE_PLATFORM, sizeof platform, &platform, nullptr));
     clCreateCommandBufferKHR_fn create =
         clGetExtensionFunctionAddressForPlatform(platform, "clCreateCommandBufferKHR");
     clReleaseCommandBufferKHR_fn release =
         clGetExtensionFunctionAddressForPlatform(platform, "clReleaseCommandBufferKHR");
     cl_int status;
-    cl_command_buffer_khr commands = create(1, &app.queue, NULL, &status);
+    cl_command_buffer_khr commands = create(1, &app.queue, nullptr, &status);
     CHECK(status);
     CHECK(release(commands));
 }
@@ -350,7 +351,7 @@ int main(int argc, char **argv)
 {
 #define SCENARIO(name)                                                                             \
     {                                                                                              \
-#name, name                                                                                \
+        #name, name                                                                                \
     }
     static const struct {
         const char *name;
@@ -371,11 +372,11 @@ int main(int argc, char **argv)
         chosen++;
     if (argc < 2 || chosen == known)
         app_fail("usage: scenarios NAME [COUNT]");
-    count = argc > 2 ? strtol(argv[2], NULL, 10) : 1;
+    count = argc > 2 ? strtol(argv[2], nullptr, 10) : 1;
 
     app = app_open();
     program = app_build(&app, SPIN("spin") SPIN("other"), "-DUNUSED=1");
-    buffer = app_buffer(&app, BYTES, NULL);
+    buffer = app_buffer(&app, BYTES, nullptr);
     spin = make_kernel("spin");
     other = make_kernel("other");
     scenarios[chosen].run();

@@ -28,7 +28,7 @@ static void add(struct encoder *encoder, uint64_t i, size_t length)
         items[j] = (i + j) * UINT64_C(0x9E3779B97F4A7C15);
     assert_true(encoder_start(encoder, &call, 1000 * i, 1000 * i + i % 7));
     encode_number(encoder, 0 - i);
-    encode_text(encoder, i % 2 ? "odd" : NULL);
+    encode_text(encoder, i % 2 ? "odd" : nullptr);
     encode_list(encoder, items, sizeof *items, length, length);
     encode_time(encoder, 5 * i);
     encode_bytes(encoder, bytes, 2 * length, 2 * length);
@@ -47,9 +47,8 @@ static struct timeline_block *fill(size_t length, uint64_t most, uint64_t *count
     return block;
 }
 
-static void records_come_back_as_written(void **state)
+static void records_come_back_as_written(void **)
 {
-    (void)state;
     uint64_t count, begin, end, i = 0;
     struct timeline_block *block = fill(3, UINT64_MAX, &count);
     assert_int_equal(block->calls, count);
@@ -73,9 +72,8 @@ static void records_come_back_as_written(void **state)
     free(block);
 }
 
-static void long_fields_keep_their_true_length(void **state)
+static void long_fields_keep_their_true_length(void **)
 {
-    (void)state;
     uint64_t count;
     struct timeline_block *block = fill(5000, UINT64_MAX, &count);
     struct decoder *decoder = decoder_new(block->data, block->size);
@@ -103,27 +101,24 @@ static enum record_role role_of(const char *schema)
     return role;
 }
 
-static void later_versions_may_add_fields_and_roles(void **state)
+static void later_versions_may_add_fields_and_roles(void **)
 {
-    (void)state;
     assert_int_equal(role_of("fake_clock fake_clock device:number more:hex"), ROLE_FAKE_CLOCK);
     assert_int_equal(role_of("fake_clock fake_clock other:number"), ROLE_UNKNOWN);
     assert_int_equal(role_of("novel novel status:status"), ROLE_UNKNOWN);
     assert_int_equal(role_of("clTest call"), ROLE_UNKNOWN);
 }
 
-static void names_that_could_be_markup_are_refused(void **state)
+static void names_that_could_be_markup_are_refused(void **)
 {
-    (void)state;
     assert_int_equal(role_of("cl\"Test call status:status"), ROLE_UNKNOWN + 1);
     assert_int_equal(role_of("clTest call status:status <b>:number"), ROLE_UNKNOWN + 1);
     assert_int_equal(role_of("clTest call status:status a:text[]"), ROLE_UNKNOWN + 1);
 }
 
 /* Each copy is allocated to size, so that the sanitizers see any read past it. */
-static void damaged_blocks_end_early_and_in_bounds(void **state)
+static void damaged_blocks_end_early_and_in_bounds(void **)
 {
-    (void)state;
     uint64_t count, begin, end, refusals = 0;
     struct timeline_block *block = fill(3, 20, &count);
     for (size_t change = 0; change < 9 * block->size; change++) {
@@ -152,5 +147,5 @@ int main(void)
         cmocka_unit_test(names_that_could_be_markup_are_refused),
         cmocka_unit_test(damaged_blocks_end_early_and_in_bounds),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

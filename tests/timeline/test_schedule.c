@@ -99,5 +99,5 @@ int main(void)
         cmocka_unit_test(slight_noise_needs_few_more),
         cmocka_unit_test(chaos_is_traced_whole),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -20,7 +20,7 @@ static const char *parameter_name(const struct cltrail_launch *launch, uint32_t 
 
 static char *hexadecimal(const struct cltrail_argument *argument)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     for (size_t i = 0; i < MIN(argument->size, MAX_VALUE_BYTES_SHOWN); i++)
         g_string_append_printf(text, "%02x", ((const uint8_t *)argument->value)[i]);
     return g_string_free(text, FALSE);
@@ -104,13 +104,13 @@ static json_t *sizes_json(const uint64_t *sizes, uint32_t count)
 
 static json_t *argument_json(const struct cltrail_argument *argument, const char *name)
 {
-    g_autofree char *bytes = argument->value ? hexadecimal(argument) : NULL;
+    g_autofree char *bytes = argument->value ? hexadecimal(argument) : nullptr;
     bool image = argument->kind == CLTRAIL_ARGUMENT_IMAGE;
     return json_pack("{s:o, s:s, s:I, s:s*, s:I, s:I, s:o*}", "name", text_json(name), "kind",
                      cltrail_argument_kind_name(argument->kind), "size", (json_int_t)argument->size,
                      "bytes", bytes, "memory", (json_int_t)argument->memory, "offset",
                      (json_int_t)argument->offset, "extent",
-                     image ? sizes_json(argument->extent, 4) : NULL);
+                     image ? sizes_json(argument->extent, 4) : nullptr);
 }
 
 json_t *describe_launch_json(const struct cltrail_launch *launch)

@@ -91,7 +91,7 @@ static void forget_site(struct site_texts *texts)
     g_free(texts->before.text);
     g_free(texts->after.text);
     g_free(texts->end.text);
-    *texts = (struct site_texts){0};
+    *texts = (struct site_texts){};
 }
 
 static void forget_sites(struct rows *rows)
@@ -124,7 +124,7 @@ static struct access describe_access(const struct rows *rows, const struct cltra
         return (struct access){.space = "", .object = g_strdup("")};
     const struct cltrail_kernel *kernel = rows->kernel;
     const struct cltrail_object *object =
-        index < kernel->object_count ? &kernel->objects[index] : NULL;
+        index < kernel->object_count ? &kernel->objects[index] : nullptr;
     enum cltrail_space space = object                                 ? object->space
                                : site->space == CLTRAIL_SPACE_GENERIC ? CLTRAIL_SPACE_GLOBAL
                                                                       : site->space;

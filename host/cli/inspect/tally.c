@@ -76,7 +76,7 @@ static struct gap_tally *find_gap(struct gap_list *list, const char *kernel, con
 
 static void add_gap(struct gap_list *list, const struct cltrail_launch *launch)
 {
-    g_autofree char *failure = NULL;
+    g_autofree char *failure = nullptr;
     if (launch->status == CLTRAIL_STATUS_FAILED)
         failure = g_strdup_printf("it failed with error %d%s%s", launch->error,
                                   launch->kernel && *launch->reason ? ": " : "",
@@ -149,8 +149,8 @@ static void add_process(struct tally *tally, struct gap_list *untraced,
 struct tally tally_trace(struct cltrail_trace *trace)
 {
     struct gap_list untraced = gap_list_new(), truncations = gap_list_new();
-    struct kernel_index kernels = {g_hash_table_new(NULL, NULL),
-                                   g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    struct kernel_index kernels = {g_hash_table_new(nullptr, nullptr),
+                                   g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr)};
     struct tally tally = {
         .closed_cleanly = true,
         .kernels = g_ptr_array_new_with_free_func(g_free),
@@ -216,7 +216,7 @@ char *tally_describe_launches(const struct tally *tally)
 {
     if (!tally->launches)
         return g_strdup("no launches");
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(nullptr);
     g_string_printf(text, "%" PRIu64 " %s, %s", tally->launches, launches_word(tally->launches),
                     tally->traced && tally->traced == tally->launches ? "all" : "");
     if (!tally->traced || tally->traced < tally->launches)

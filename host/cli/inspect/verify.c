@@ -95,9 +95,8 @@ static bool take_turn(struct verification *job, struct turn *turn)
     return drawn;
 }
 
-static bool spend_batch(void *context, const struct cltrail_batch *batch)
+static bool spend_batch(void *context, const struct cltrail_batch *)
 {
-    (void)batch;
     int64_t *batches_left = context;
     return --*batches_left > 0;
 }
@@ -112,7 +111,8 @@ static void *verify_turns(void *data)
         cltrail_replayer_limit(replayer, shared->sampled ? SAMPLED_GROUP_STEPS : 0);
         for (size_t i = 0; i < turn.count && shared->batches_left > 0; i++) {
             int64_t granted = shared->batches_left, left = granted;
-            struct cltrail_visitor visitor = {&left, .batch = shared->sampled ? spend_batch : NULL};
+            struct cltrail_visitor visitor = {&left,
+                                              .batch = shared->sampled ? spend_batch : nullptr};
             if (cltrail_replay(replayer, shared->launch, turn.groups[i], CLTRAIL_ALL_LANES,
                                &visitor) == CLTRAIL_REPLAY_TOO_LONG &&
                 shared->sampled)
@@ -122,7 +122,7 @@ static void *verify_turns(void *data)
         g_atomic_rc_box_release_full(shared, close_shared);
     }
     cltrail_replayer_free(replayer);
-    return NULL;
+    return nullptr;
 }
 
 void verify_trace(struct cltrail_trace *trace, const struct tally *tally, enum verify_extent extent)
@@ -138,8 +138,8 @@ void verify_trace(struct cltrail_trace *trace, const struct tally *tally, enum v
     g_mutex_init(&job.lock);
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     uint64_t wanted = MIN(g_get_num_processors(), tally->groups_checksummed / GROUPS_PER_TURN);
-    for (GThread *thread;
-         threads->len + 1 < wanted && (thread = g_thread_try_new(NULL, verify_turns, &job, NULL));)
+    for (GThread *thread; threads->len + 1 < wanted &&
+                          (thread = g_thread_try_new(nullptr, verify_turns, &job, nullptr));)
         g_ptr_array_add(threads, thread);
     verify_turns(&job);
     for (guint i = 0; i < threads->len; i++)

@@ -21,10 +21,8 @@ EXPORTED unsigned la_version(unsigned version)
     return version < LAV_CURRENT ? version : LAV_CURRENT;
 }
 
-EXPORTED char *la_objsearch(const char *path, uintptr_t *cookie, unsigned flag)
+EXPORTED char *la_objsearch(const char *path, uintptr_t *, unsigned)
 {
-    (void)cookie;
-    (void)flag;
     const char *name = strrchr(path, '/');
     if (substitute && name && !strncmp(name + 1, LOADER_STEM, strlen(LOADER_STEM)) &&
         loader_kind(path) == LOADER_IGNORES_LAYERS)

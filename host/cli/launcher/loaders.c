@@ -1,7 +1,6 @@
 #include "host/cli/launcher/loaders.h"
 
 #include <fcntl.h>
-#include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -22,7 +21,7 @@ enum loader_kind loader_kind(const char *path)
         return LOADER_OTHER;
     struct stat status;
     size_t size = fstat(descriptor, &status) == 0 ? (size_t)status.st_size : 0;
-    void *contents = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    void *contents = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     close(descriptor);
     if (contents == MAP_FAILED)
         return LOADER_OTHER;

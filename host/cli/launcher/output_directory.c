@@ -11,12 +11,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static _Noreturn void refuse(const char *directory)
+[[noreturn]] static void refuse(const char *directory)
 {
     cli_fail("cannot write to %s: %s", directory, g_strerror(errno));
 }
 
-static _Noreturn void refuse_as_busy(const char *directory)
+[[noreturn]] static void refuse_as_busy(const char *directory)
 {
     cli_fail("another recording is writing to %s; choose another directory with -o", directory);
 }
@@ -24,7 +24,7 @@ static _Noreturn void refuse_as_busy(const char *directory)
 /* Permissions do not show a read-only file system. */
 static void try_writing(const char *directory)
 {
-    g_autofree char *path = g_build_filename(directory, ".cltrail-XXXXXX", NULL);
+    g_autofree char *path = g_build_filename(directory, ".cltrail-XXXXXX", nullptr);
     int descriptor = g_mkstemp(path);
     if (descriptor < 0)
         refuse(directory);
@@ -75,9 +75,9 @@ static char *make_sibling(const char *directory, uint64_t run, bool may_join)
 
 static void move_file(const char *path, const char *suffix, const char *sibling)
 {
-    g_autofree char *from = g_strconcat(path, suffix, NULL);
+    g_autofree char *from = g_strconcat(path, suffix, nullptr);
     g_autofree char *name = g_path_get_basename(from);
-    g_autofree char *to = g_build_filename(sibling, name, NULL);
+    g_autofree char *to = g_build_filename(sibling, name, nullptr);
     if (!g_file_test(from, G_FILE_TEST_EXISTS))
         return;
     int error = g_file_test(to, G_FILE_TEST_EXISTS) ? EEXIST : rename(from, to) == 0 ? 0 : errno;
@@ -89,7 +89,7 @@ static void move_file(const char *path, const char *suffix, const char *sibling)
 /* A job's id lasts for all the recordings that its script makes, one after another. */
 static bool rank_has_recorded(const char *directory, uint64_t run)
 {
-    char **paths = job_rank() >= 0 ? trace_files_find(directory, job_rank()) : NULL;
+    char **paths = job_rank() >= 0 ? trace_files_find(directory, job_rank()) : nullptr;
     bool recorded = false;
     for (char **path = paths; path && *path; path++)
         recorded |= peek(*path).run == run;
@@ -117,7 +117,7 @@ static void move_earlier_run(const char *directory, uint64_t run)
         g_ptr_array_add(earlier, *path);
     }
     g_autofree char *sibling =
-        earlier->len ? make_sibling(directory, earlier_run, job_id() && !repeated) : NULL;
+        earlier->len ? make_sibling(directory, earlier_run, job_id() && !repeated) : nullptr;
     for (guint i = 0; i < earlier->len; i++) {
         move_file(earlier->pdata[i], JOURNAL_SUFFIX, sibling);
         move_file(earlier->pdata[i], "", sibling);
@@ -127,7 +127,7 @@ static void move_earlier_run(const char *directory, uint64_t run)
 
 char *output_directory_prepare(const char *directory, uint64_t run)
 {
-    char *absolute = make_private_directory(directory) ? realpath(directory, NULL) : NULL;
+    char *absolute = make_private_directory(directory) ? realpath(directory, nullptr) : nullptr;
     int descriptor = absolute ? open(absolute, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     if (descriptor < 0)
         refuse(directory);

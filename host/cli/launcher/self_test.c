@@ -53,7 +53,7 @@ static void *checked_object(const char *name, void *object, const cl_int *error)
     return object;
 }
 
-#define CALL(name, ...) ((__typeof__(name) *)find_function(#name))(__VA_ARGS__)
+#define CALL(name, ...) ((typeof(name) *)find_function(#name))(__VA_ARGS__)
 #define MUST(name, ...) check(#name, CALL(name, __VA_ARGS__))
 #define CREATE(name, ...) checked_object(#name, CALL(name, __VA_ARGS__, &error), &error)
 
@@ -77,9 +77,9 @@ void self_test_list_devices(void)
     cl_device_id devices[MAX_DEVICES];
     for (unsigned i = 0, count = find_devices(devices); i < count; i++) {
         char name[1024] = "", version[1024] = "", driver[1024] = "";
-        CALL(clGetDeviceInfo, devices[i], CL_DEVICE_NAME, sizeof name - 1, name, NULL);
-        CALL(clGetDeviceInfo, devices[i], CL_DEVICE_VERSION, sizeof version - 1, version, NULL);
-        CALL(clGetDeviceInfo, devices[i], CL_DRIVER_VERSION, sizeof driver - 1, driver, NULL);
+        CALL(clGetDeviceInfo, devices[i], CL_DEVICE_NAME, sizeof name - 1, name, nullptr);
+        CALL(clGetDeviceInfo, devices[i], CL_DEVICE_VERSION, sizeof version - 1, version, nullptr);
+        CALL(clGetDeviceInfo, devices[i], CL_DRIVER_VERSION, sizeof driver - 1, driver, nullptr);
         text_print(stdout, SELF_TEST_DEVICE_LINE "%s (%s, driver %s)\n", name, g_strchomp(version),
                    driver);
     }
@@ -107,22 +107,23 @@ void self_test_run(unsigned device)
         next[at] = next_of(at);
 
     cl_int error = CL_SUCCESS;
-    cl_context context = CREATE(clCreateContext, NULL, 1, &devices[device], NULL, NULL);
+    cl_context context = CREATE(clCreateContext, nullptr, 1, &devices[device], nullptr, nullptr);
     cl_command_queue queue = CREATE(clCreateCommandQueue, context, devices[device], 0);
     cl_program program =
-        CREATE(clCreateProgramWithSource, context, 1, &(const char *){source}, NULL);
-    MUST(clBuildProgram, program, 0, NULL, "", NULL, NULL);
+        CREATE(clCreateProgramWithSource, context, 1, &(const char *){source}, nullptr);
+    MUST(clBuildProgram, program, 0, nullptr, "", nullptr, nullptr);
     cl_kernel kernel = CREATE(clCreateKernel, program, "chase");
     cl_mem buffers[] = {
         CREATE(clCreateBuffer, context, CL_MEM_COPY_HOST_PTR, sizeof next, next),
-        CREATE(clCreateBuffer, context, CL_MEM_READ_WRITE, sizeof out, NULL),
+        CREATE(clCreateBuffer, context, CL_MEM_READ_WRITE, sizeof out, nullptr),
     };
     for (cl_uint i = 0; i < G_N_ELEMENTS(buffers); i++)
         MUST(clSetKernelArg, kernel, i, sizeof(cl_mem), &buffers[i]);
     for (int launch = 0; launch < LAUNCHES; launch++) {
-        MUST(clEnqueueNDRangeKernel, queue, kernel, 1, NULL, &(size_t){ITEMS},
-             &(size_t){GROUP_ITEMS}, 0, NULL, NULL);
-        MUST(clEnqueueReadBuffer, queue, buffers[1], CL_TRUE, 0, sizeof out, out, 0, NULL, NULL);
+        MUST(clEnqueueNDRangeKernel, queue, kernel, 1, nullptr, &(size_t){ITEMS},
+             &(size_t){GROUP_ITEMS}, 0, nullptr, nullptr);
+        MUST(clEnqueueReadBuffer, queue, buffers[1], CL_TRUE, 0, sizeof out, out, 0, nullptr,
+             nullptr);
         check_results(out);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(buffers); i++)
@@ -177,14 +178,14 @@ static char *check_group(struct cltrail_replayer *replayer, const struct cltrail
 {
     struct observation seen = {.kernel = launch->kernel};
     for (int lane = 0; lane < GROUP_ITEMS; lane++)
-        seen.logs[lane] = g_string_new(NULL);
+        seen.logs[lane] = g_string_new(nullptr);
     enum cltrail_replay_result result =
         cltrail_replay(replayer, launch, (uint64_t)group, CLTRAIL_ALL_LANES,
                        &(struct cltrail_visitor){&seen, .batch = observe});
     bool replayed = result == CLTRAIL_REPLAY_OK || result == CLTRAIL_REPLAY_VERIFIED;
-    char *fault = replayed ? NULL : g_strdup(cltrail_replay_result_text(result));
+    char *fault = replayed ? nullptr : g_strdup(cltrail_replay_result_text(result));
     for (int lane = 0; lane < GROUP_ITEMS; lane++) {
-        g_autoptr(GString) expected = g_string_new(NULL);
+        g_autoptr(GString) expected = g_string_new(nullptr);
         int item = group * GROUP_ITEMS + lane;
         note_expected(expected, item);
         if (!fault && !g_string_equal(expected, seen.logs[lane]))
@@ -201,7 +202,7 @@ char *self_test_check(struct cltrail_trace *trace, uint64_t *accesses)
     if (cltrail_launch_count(trace) != LAUNCHES)
         return g_strdup("the layer did not see the launches; the loader may have skipped it");
     struct cltrail_replayer *replayer = cltrail_replayer_new();
-    char *fault = replayer ? NULL : g_strdup("out of memory");
+    char *fault = replayer ? nullptr : g_strdup("out of memory");
     for (uint64_t number = 0; number < LAUNCHES && !fault; number++) {
         const struct cltrail_launch *launch = cli_launch(trace, number);
         if (!launch->kernel || launch->status != CLTRAIL_STATUS_FINISHED)

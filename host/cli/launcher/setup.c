@@ -10,7 +10,7 @@
 
 char *setup_own_path(void)
 {
-    return g_file_read_link("/proc/self/exe", NULL);
+    return g_file_read_link("/proc/self/exe", nullptr);
 }
 
 /* Relative to our executable: where a part is installed, or else where it is built. */
@@ -18,16 +18,16 @@ static char *find_part(const char *name, const char *build_folder)
 {
     g_autofree char *self = setup_own_path();
     if (!self)
-        return NULL;
+        return nullptr;
     g_autofree char *directory = g_path_get_dirname(self);
     const char *const folders[] = {PRIVATE_DIR_FROM_BIN, build_folder};
     for (size_t i = 0; i < G_N_ELEMENTS(folders) && folders[i]; i++) {
-        g_autofree char *relative = g_build_filename(folders[i], name, NULL);
+        g_autofree char *relative = g_build_filename(folders[i], name, nullptr);
         g_autofree char *path = g_canonicalize_filename(relative, directory);
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
             return g_steal_pointer(&path);
     }
-    return NULL;
+    return nullptr;
 }
 
 char *setup_find_layer(void)
@@ -41,9 +41,8 @@ char *setup_find_instrumenter(void)
     return chosen && *chosen ? g_strdup(chosen) : find_part(INSTRUMENTER_NAME, "../instrument");
 }
 
-static int note_dynamic_linker(struct dl_phdr_info *object, size_t size, void *result)
+static int note_dynamic_linker(struct dl_phdr_info *object, size_t, void *result)
 {
-    (void)size;
     if (object->dlpi_addr != getauxval(AT_BASE))
         return 0;
     *(const char **)result = object->dlpi_name;
@@ -53,15 +52,15 @@ static int note_dynamic_linker(struct dl_phdr_info *object, size_t size, void *r
 /* Asks the dynamic linker. Preloading the loader by name finds it as dlopen would. */
 static char *resolve_loader(char **environment)
 {
-    const char *linker = NULL;
+    const char *linker = nullptr;
     dl_iterate_phdr(note_dynamic_linker, &linker);
     g_autofree char *self = setup_own_path();
     const char *loader = LOADER_NAME;
-    const char *command[] = {linker, "--preload", loader, "--list", self, NULL};
-    g_autofree char *listing = NULL;
-    if (!linker || !g_spawn_sync(NULL, (char **)command, environment, G_SPAWN_STDERR_TO_DEV_NULL,
-                                 NULL, NULL, &listing, NULL, NULL, NULL))
-        return NULL;
+    const char *command[] = {linker, "--preload", loader, "--list", self, nullptr};
+    g_autofree char *listing = nullptr;
+    if (!linker || !g_spawn_sync(nullptr, (char **)command, environment, G_SPAWN_STDERR_TO_DEV_NULL,
+                                 nullptr, nullptr, &listing, nullptr, nullptr, nullptr))
+        return nullptr;
     /* Lines are "\tNAME => PATH (ADDRESS)", or "\tPATH (ADDRESS)" for what is preloaded by path. */
     g_auto(GStrv) lines = g_strsplit(listing, "\n", -1);
     for (char **line = lines; *line; line++) {
@@ -71,12 +70,12 @@ static char *resolve_loader(char **environment)
         *address = '\0';
         return g_strdup(arrow && arrow < address ? arrow + strlen(" => ") : g_strchug(*line));
     }
-    return NULL;
+    return nullptr;
 }
 
 char *setup_usual_loader(void)
 {
-    return resolve_loader(NULL);
+    return resolve_loader(nullptr);
 }
 
 static char *if_capable(char *loader)
@@ -92,9 +91,9 @@ char *setup_capable_loader(void)
     if (chosen && *chosen) {
         if (loader_kind(chosen) != LOADER_LOADS_LAYERS)
             cli_fail("%s is not an ICD loader that loads layers", chosen);
-        return g_canonicalize_filename(chosen, NULL);
+        return g_canonicalize_filename(chosen, nullptr);
     }
-    char *loader = if_capable(find_part("loader/" LOADER_NAME, NULL));
+    char *loader = if_capable(find_part("loader/" LOADER_NAME, nullptr));
     /* CUDA's installer puts its own ahead of the system's in the linker's cache. */
     if (!loader)
         loader = if_capable(g_strdup(SYSTEM_LIBRARY_DIR "/" LOADER_NAME));

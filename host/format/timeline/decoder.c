@@ -24,14 +24,14 @@ struct decoder *decoder_new(const void *block, size_t size)
 {
     struct timeline_block_header header;
     if (size < sizeof header)
-        return NULL;
+        return nullptr;
     memcpy(&header, block, sizeof header);
     size -= sizeof header;
     if (header.value_bytes > size || !(header.weight > 0 && header.weight <= WEIGHT_LIMIT))
-        return NULL;
+        return nullptr;
     struct decoder *decoder = calloc(1, sizeof *decoder);
     if (!decoder)
-        return NULL;
+        return nullptr;
     decoder->header = header;
     decoder->values = cursor_over((const char *)block + sizeof header, header.value_bytes);
     decoder->times = cursor_over(decoder->values.end, size - header.value_bytes);
@@ -59,7 +59,7 @@ static bool parse_field(char *word, struct schema_field *field)
     if (*word == EFFECT_CREATE || *word == EFFECT_RETAIN || *word == EFFECT_RELEASE)
         field->effect = (unsigned char)*word++;
     const char *kind = strsep(&word, "[");
-    field->is_list = word != NULL;
+    field->is_list = word != nullptr;
     while (field->kind < FIELD_KIND_COUNT && strcmp(kind, field_kind_name(field->kind)) != 0)
         field->kind++;
     bool listable = field->kind < FIELD_TIME || field->kind > FIELD_BYTES;
@@ -104,13 +104,13 @@ static struct block_type *read_definition(struct decoder *decoder)
     size_t size = get_bounded(&decoder->values, SCHEMA_MAX_BYTES);
     const uint8_t *text = get_raw(&decoder->values, size);
     if (decoder->values.failed || decoder->type_count == BLOCK_MAX_TYPES)
-        return NULL;
+        return nullptr;
     struct block_type *type = calloc(1, sizeof *type + 2 * (size + 1));
     if (!type)
-        return NULL;
+        return nullptr;
     decoder->types[decoder->type_count++] = type;
     type->schema.text = memcpy(type->text, text, size);
-    return parse_schema(memcpy(type->text + size + 1, text, size), &type->schema) ? type : NULL;
+    return parse_schema(memcpy(type->text + size + 1, text, size), &type->schema) ? type : nullptr;
 }
 
 static void read_span(struct cursor *times, uint64_t last_end, uint64_t *begin, uint64_t *end)
@@ -177,7 +177,7 @@ bool decoder_next(struct decoder *decoder, struct record *record)
     decoder->last_end = record->end;
     for (unsigned i = 0; i < type->schema.field_count; i++) {
         const struct schema_field *field = &type->schema.fields[i];
-        record->values[i] = (struct record_value){0};
+        record->values[i] = (struct record_value){};
         if (field->is_list || is_bytes(field))
             read_sequence(&decoder->values, field->is_list, &type->previous[i], record, i);
         else if (field->kind != FIELD_TIME)
@@ -210,5 +210,5 @@ const struct record_value *record_field(const struct record *record, const char 
     for (unsigned i = 0; i < record->schema->field_count; i++)
         if (strcmp(record->schema->fields[i].name, name) == 0)
             return &record->values[i];
-    return NULL;
+    return nullptr;
 }

@@ -153,11 +153,11 @@ struct timeline_block *encoder_seal(struct encoder *encoder)
 {
     struct timeline_block *block = encoder->block;
     if (!block)
-        return NULL;
+        return nullptr;
     struct timeline_block_header header = {encoder->thread, value_bytes(encoder), encoder->weight};
     memcpy(block->data, &header, sizeof header);
     memmove(encoder->values, block->data + TIMES_START, time_bytes(encoder));
     block->size = sizeof header + header.value_bytes + time_bytes(encoder);
-    encoder->block = NULL;
+    encoder->block = nullptr;
     return block;
 }

@@ -4,7 +4,6 @@
 #ifndef CLTRAIL_TIMELINE_RECORDS_H
 #define CLTRAIL_TIMELINE_RECORDS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

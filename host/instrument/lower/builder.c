@@ -83,7 +83,7 @@ uint32_t emit_query(struct lowering *l, enum ir_query query, int dimension)
 static bool append_place(GArray *places, struct cltrail_place place)
 {
     const struct cltrail_place *last =
-        places->len ? &g_array_index(places, struct cltrail_place, places->len - 1) : NULL;
+        places->len ? &g_array_index(places, struct cltrail_place, places->len - 1) : nullptr;
     if (last && last->line == place.line && !strcmp(last->file, place.file))
         return false;
     g_array_append_val(places, place);
@@ -127,7 +127,7 @@ void end_block(struct lowering *l, struct ir_instruction end)
     size_t bytes = l->places->len * sizeof(struct cltrail_place);
     block->end = next;
     block->info.place_count = l->places->len;
-    block->info.places = bytes ? memcpy(pool_take(bytes), l->places->data, bytes) : NULL;
+    block->info.places = bytes ? memcpy(pool_take(bytes), l->places->data, bytes) : nullptr;
     g_array_set_size(l->places, 0);
     struct draft_block opened = {.first = next, .depth = l->depth, .info.call = l->frame->call};
     g_array_append_val(l->draft->blocks, opened);

@@ -101,7 +101,7 @@ void pass_to_unseen_code(struct lowering *l, const struct node *node, struct rva
 
 static void lower_unknown(struct lowering *l, struct builtin_call *call)
 {
-    static const char *const reads_nothing[] = {"printf", "prefetch", "get_fence", NULL};
+    static const char *const reads_nothing[] = {"printf", "prefetch", "get_fence", nullptr};
     static const char *const moves_data[] = {"as_",     "convert_", "select",
                                              "shuffle", "get_",     "fabs"};
     struct node *node = call->node;
@@ -130,7 +130,7 @@ static void lower_unknown(struct lowering *l, struct builtin_call *call)
 
 struct rvalue lower_builtin(struct lowering *l, struct node *node, struct rvalue *arguments)
 {
-    static const char *const casts[] = {"to_global", "to_local", "to_private", NULL};
+    static const char *const casts[] = {"to_global", "to_local", "to_private", nullptr};
     struct builtin_call call = {node, arguments, new_rvalue(node->type)};
     if (!strcmp(node->name, "__builtin_expect"))
         return convert(l, arguments[0], node->type);

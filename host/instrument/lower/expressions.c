@@ -18,9 +18,9 @@ uint32_t branch_site(struct lowering *l, struct node *construct, const struct no
 void emit_outcome(struct lowering *l, uint32_t site, struct node *condition, uint32_t value)
 {
     if (condition->truth)
-        emit_checks(l, &(struct term){condition->truth, value, NULL});
+        emit_checks(l, &(struct term){condition->truth, value, nullptr});
     else
-        emit_checks(l, add_term(NULL, condition, 0, value));
+        emit_checks(l, add_term(nullptr, condition, 0, value));
     emit_site(l, IR_OUTCOME, site, value);
 }
 
@@ -79,7 +79,7 @@ static struct rvalue lower_conditional(struct lowering *l, struct node *node)
     if (condition->type->kind == TYPE_VECTOR)
         return lower_vector_conditional(l, node);
     bool has_middle = node->child_count == 3;
-    struct rvalue tested = has_middle ? (struct rvalue){0} : lower_value(l, condition);
+    struct rvalue tested = has_middle ? (struct rvalue){} : lower_value(l, condition);
     uint32_t truth =
         has_middle ? lower_condition(l, condition, NO_EXIT) : emit_truth(l, tested.leaves[0]);
     uint32_t site = branch_site(l, node, condition, CLTRAIL_FORM_CONDITIONAL);

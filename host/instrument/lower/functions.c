@@ -7,8 +7,8 @@
 static struct frame new_frame(struct lowering *l, struct function *function, uint32_t call)
 {
     return (struct frame){.function = function,
-                          .bindings = g_hash_table_new(NULL, NULL),
-                          .labels = g_hash_table_new(NULL, NULL),
+                          .bindings = g_hash_table_new(nullptr, nullptr),
+                          .labels = g_hash_table_new(nullptr, nullptr),
                           .result = new_storage(l, function->result),
                           .exit = new_label(l),
                           .call = call};
@@ -113,7 +113,7 @@ struct draft *lower_kernel(struct tree tree, const char *clock, const char *comp
                             .compute_unit = compute_unit};
     g_autoptr(GArray) labels = new_array(sizeof(uint32_t));
     g_autoptr(GArray) places = new_array(sizeof(struct cltrail_place));
-    g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) objects = g_hash_table_new(nullptr, nullptr);
     struct function *kernel = tree.kernel;
     struct lowering l = {.draft = draft,
                          .labels = labels,

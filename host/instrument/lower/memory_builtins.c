@@ -74,7 +74,7 @@ static bool lower_atomic(struct lowering *l, struct builtin_call *call)
 static bool lower_second_result(struct lowering *l, struct builtin_call *call)
 {
     static const char *const names[] = {"fract",  "frexp",  "lgamma_r", "modf",
-                                        "remquo", "sincos", NULL};
+                                        "remquo", "sincos", nullptr};
     struct node *node = call->node;
     if (!g_strv_contains(names, node->name) || !is_pointer(call, node->child_count - 1))
         return false;
@@ -93,7 +93,7 @@ static void copy_element(struct lowering *l, const struct builtin_call *call, ui
     struct place place =
         dereference(l, call->node->children[side],
                     offset_pointer(l, pointer, element, pointer.type->element->size));
-    place.terms = NULL;
+    place.terms = nullptr;
     emit_access(l, call->node, &place,
                 (struct cltrail_site){.kind = side ? CLTRAIL_KIND_LOAD : CLTRAIL_KIND_STORE,
                                       .form = CLTRAIL_FORM_ASYNC_COPY});
@@ -107,7 +107,7 @@ static bool lower_async_copy(struct lowering *l, struct builtin_call *call)
         strcmp(name, "async_work_group_strided_copy") != 0)
         return false;
     for (uint32_t i = 0; i + 1 < call->node->child_count; i++)
-        emit_checks(l, add_term(NULL, call->node->children[i], 0, call->arguments[i].leaves[0]));
+        emit_checks(l, add_term(nullptr, call->node->children[i], 0, call->arguments[i].leaves[0]));
     const struct type *type = integer_type(IR_U64);
     struct place counter = place_of_storage(new_storage(l, type));
     write_private(l, &counter, scalar_rvalue(type, emit_linear_id(l, false)));
@@ -172,7 +172,7 @@ static bool lower_image_access(struct lowering *l, struct builtin_call *call)
     for (uint32_t i = 0; i < 3; i++) {
         access.operands[i + 1] = coordinates.leaves[i < site.size ? i : 0];
         if (i < site.size && !floats)
-            emit_checks(l, add_term(NULL, where, i, coordinates.leaves[i]));
+            emit_checks(l, add_term(nullptr, where, i, coordinates.leaves[i]));
     }
     emit(l, access);
     return true;

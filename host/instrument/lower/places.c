@@ -33,7 +33,8 @@ static void note_layout(struct lowering *l, const struct type *type)
 {
     while (type->kind == TYPE_ARRAY)
         type = type->element;
-    if (type->kind == TYPE_RECORD && type->name && !g_ptr_array_find(l->draft->layouts, type, NULL))
+    if (type->kind == TYPE_RECORD && type->name &&
+        !g_ptr_array_find(l->draft->layouts, type, nullptr))
         g_ptr_array_add(l->draft->layouts, (void *)type);
 }
 
@@ -62,7 +63,7 @@ struct place dereference(struct lowering *l, struct node *node, struct rvalue po
     return (struct place){.type = element,
                           .space = element->space,
                           .pointer = pointer.leaves[0],
-                          .terms = add_term(NULL, node, 0, pointer.leaves[0])};
+                          .terms = add_term(nullptr, node, 0, pointer.leaves[0])};
 }
 
 struct rvalue address_of(struct lowering *l, const struct place *place, const struct type *type)
@@ -109,7 +110,7 @@ static struct place subscript_place(struct lowering *l, struct node *node)
 {
     bool swapped = is_integer(node->children[0]->type);
     struct node *base = node->children[swapped], *index_node = node->children[!swapped];
-    struct rvalue index = swapped ? lower_value(l, index_node) : (struct rvalue){0};
+    struct rvalue index = swapped ? lower_value(l, index_node) : (struct rvalue){};
     struct place place = base_place(l, base);
     if (!swapped)
         index = lower_value(l, index_node);
@@ -196,7 +197,7 @@ void emit_access(struct lowering *l, struct node *node, struct place *place,
     if (place->space == CLTRAIL_SPACE_NONE)
         return;
     emit_checks(l, place->terms);
-    place->terms = NULL;
+    place->terms = nullptr;
     site.space = place->space;
     if (!place->component_count) {
         site.size = site.size ? site.size : (uint32_t)MAX(place->type->size, 1);

@@ -7,7 +7,7 @@
 static label_t label_for(struct lowering *l, const void *key)
 {
     void *found;
-    if (g_hash_table_lookup_extended(l->frame->labels, key, NULL, &found))
+    if (g_hash_table_lookup_extended(l->frame->labels, key, nullptr, &found))
         return GPOINTER_TO_UINT(found);
     label_t label = new_label(l);
     g_hash_table_insert(l->frame->labels, (void *)key, GUINT_TO_POINTER(label));
@@ -131,7 +131,7 @@ static void collect_cases(struct node *node, GPtrArray *cases, struct node **fal
 
 static void lower_switch(struct lowering *l, struct node *node)
 {
-    struct node *condition = node->children[0], *fallback = NULL;
+    struct node *condition = node->children[0], *fallback = nullptr;
     g_autoptr(GPtrArray) cases = g_ptr_array_new();
     collect_cases(node->children[1], cases, &fallback);
     int64_t *labels = POOL_NEW(int64_t, cases->len);
@@ -184,7 +184,7 @@ static void lower_assembly(struct lowering *l, struct node *node)
     const char *text = node->owner->unit->text + node->start;
     if (g_regex_match_simple("\\b(ld|st|atom|red|cp|memory)\\b",
                              pool_text(text, node->end - node->start), G_REGEX_RAW, 0))
-        pass_to_unseen_code(l, node, (struct rvalue){0});
+        pass_to_unseen_code(l, node, (struct rvalue){});
     if (g_regex_match_simple("%(n?ctaid|gridid|envreg)", pool_text(text, node->end - node->start),
                              G_REGEX_RAW, 0))
         refuse_node(
@@ -204,7 +204,7 @@ struct rvalue lower_statement(struct lowering *l, struct node *node)
     case NODE_DEFAULT:
     case NODE_LABEL:
         place_label(l, label_for(l, node->name ? (const void *)g_intern_string(node->name) : node));
-        /* fall through */
+        [[fallthrough]];
     case NODE_BLOCK:
     case NODE_DECLARATIONS:
         for (uint32_t i = 0; i < node->child_count; i++)

@@ -151,7 +151,7 @@ void write_private(struct lowering *l, const struct place *place, struct rvalue 
     if (!at->storage || !at->storage->is_mutable)
         return;
     if (type->partial)
-        write_leaf(l, at, at->offset, type->size, NULL, UNKNOWN_VALUE);
+        write_leaf(l, at, at->offset, type->size, nullptr, UNKNOWN_VALUE);
     for (uint32_t i = 0; i < type->leaf_count; i++) {
         const struct type *scalar = type->leaves[i].type;
         write_leaf(l, at, at->offset + leaf_offset(place, i), MAX(scalar->size, 1), scalar,

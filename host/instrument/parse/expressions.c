@@ -72,7 +72,7 @@ static bool is_same_type(const struct type *a, const struct type *b)
 static struct node *finish_unexposed(struct node *node, CXCursor cursor)
 {
     const struct unit *unit = node->owner->unit;
-    struct node *first = node->child_count ? node->children[0] : NULL;
+    struct node *first = node->child_count ? node->children[0] : nullptr;
     if (first && first->start == node->start && node->child_count == 1) {
         if (first->end == node->end) {
             node->kind = NODE_CAST;

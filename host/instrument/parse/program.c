@@ -95,7 +95,7 @@ static struct function *find_function(const struct parser *parser, CXCursor decl
     if (!clang_Cursor_isNull(definition))
         return g_hash_table_lookup(parser->functions, &definition);
     if (parser->tree.units->len == 1)
-        return NULL;
+        return nullptr;
     return g_hash_table_lookup(parser->exported,
                                take_string(clang_Cursor_getMangling(declaration)));
 }

@@ -11,9 +11,8 @@ const char *take_string(CXString string)
     return text;
 }
 
-static enum CXChildVisitResult collect(CXCursor cursor, CXCursor parent, CXClientData children)
+static enum CXChildVisitResult collect(CXCursor cursor, CXCursor, CXClientData children)
 {
-    (void)parent;
     enum CXCursorKind kind = clang_getCursorKind(cursor);
     if (!clang_isReference(kind) && !clang_isAttribute(kind))
         g_array_append_val(children, cursor);
@@ -30,7 +29,7 @@ GArray *children_of(CXCursor cursor)
 size_t offset_of(const struct translation *translation, CXSourceLocation location)
 {
     unsigned offset;
-    clang_getExpansionLocation(location, NULL, NULL, NULL, &offset);
+    clang_getExpansionLocation(location, nullptr, nullptr, nullptr, &offset);
     return MIN(offset - MIN(offset, translation->prefix), translation->unit->size);
 }
 
@@ -43,12 +42,12 @@ static void declare_reinterpretations(GString *text, const struct unit *unit)
     size_t scalar_count = G_N_ELEMENTS(scalars) - !!strstr(unit->clang_arguments, "-cl_khr_fp64");
     g_autoptr(GRegex) pattern = g_regex_new("\\bas_((u?(char|short|int|long)|half|float|double)(2|"
                                             "3|4|8|16)?|size_t|ptrdiff_t|u?intptr_t)\\b",
-                                            G_REGEX_RAW, 0, NULL);
-    g_autoptr(GHashTable) done = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
+                                            G_REGEX_RAW, 0, nullptr);
+    g_autoptr(GHashTable) done = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
+    g_autoptr(GMatchInfo) match = nullptr;
     g_string_append(text, "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n");
     for (g_regex_match(pattern, unit->text, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
+         g_match_info_next(match, nullptr)) {
         char *type = g_match_info_fetch(match, 1);
         if (!g_hash_table_add(done, type))
             continue;

@@ -71,7 +71,7 @@ static void make_pointer(struct type *type, const struct type *element)
                                                             [CLTRAIL_SPACE_LOCAL] = "__local",
                                                             [CLTRAIL_SPACE_CONSTANT] = "__constant",
                                                             [CLTRAIL_SPACE_GENERIC] = "__generic"};
-    const char *name = NULL;
+    const char *name = nullptr;
     if (element->name)
         name = pool_format("%s %s%s%s *", element->name, element->is_const ? "const " : "",
                            element->is_volatile ? "volatile " : "", spaces[element->space]);
@@ -164,7 +164,7 @@ static void make_type(struct type *type, CXType clang)
                     : kind == CXType_Double ? "double"
                                             : "half");
     } else if (kind >= CXType_OCLImage1dRO && kind <= CXType_OCLImage3dRW) {
-        make_scalar(type, TYPE_IMAGE, IR_U64, NULL);
+        make_scalar(type, TYPE_IMAGE, IR_U64, nullptr);
     } else if (kind == CXType_OCLSampler) {
         type->kind = TYPE_SAMPLER;
     } else if (kind == CXType_Pointer) {
@@ -177,7 +177,7 @@ static void make_type(struct type *type, CXType clang)
         make_record(type, clang);
     } else if (kind == CXType_Atomic) {
         const struct type *value = type_of(clang_Type_getValueType(clang));
-        type->name = value->name ? pool_format("atomic_%s", value->name) : NULL;
+        type->name = value->name ? pool_format("atomic_%s", value->name) : nullptr;
     }
 }
 
@@ -185,7 +185,7 @@ const struct type *type_of(CXType clang)
 {
     static GHashTable *known;
     if (!known)
-        known = g_hash_table_new(NULL, NULL);
+        known = g_hash_table_new(nullptr, nullptr);
     clang = clang_getCanonicalType(clang);
     struct type *type = g_hash_table_lookup(known, clang.data[0]);
     if (type)

@@ -56,11 +56,11 @@ static uint32_t number_blocks(struct assembler *a)
             entries[end->immediate]++;
     }
     uint32_t count = 0;
-    const struct draft_block *previous = NULL;
+    const struct draft_block *previous = nullptr;
     for (uint32_t b = 0; b < draft->blocks->len; b++) {
         if (!a->flow->reachable[b])
             continue;
-        const struct ir_instruction *end = previous ? draft_at(draft, previous->end - 1) : NULL;
+        const struct ir_instruction *end = previous ? draft_at(draft, previous->end - 1) : nullptr;
         /* A block's lines are counted for one call, so those of two are not joined. */
         bool joins = end && end->op == IR_JUMP && end->index == b && entries[b] == 1 &&
                      previous->info.call == draft_block(draft, b)->info.call;
@@ -208,7 +208,7 @@ struct ir_program *assemble(const struct flow *flow, const struct cut *cut)
 {
     const struct draft *draft = flow->draft;
     g_autoptr(GHashTable) leaves =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, nullptr);
     struct assembler a = {.flow = flow,
                           .cut = cut,
                           .draft = draft,

@@ -103,8 +103,8 @@ struct flow build_flow(struct draft *draft)
     struct adjacency predecessors = walk_blocks(draft, flow.reachable);
     g_autoptr(GArray) edges = g_array_new(false, false, sizeof(struct edge));
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(struct entry));
-    g_autoptr(GHashTable) at_end = g_hash_table_new(hash_key, NULL);
-    g_autoptr(GHashTable) at_start = g_hash_table_new(hash_key, NULL);
+    g_autoptr(GHashTable) at_end = g_hash_table_new(hash_key, nullptr);
+    g_autoptr(GHashTable) at_start = g_hash_table_new(hash_key, nullptr);
     struct builder b = {draft, edges, entries, at_end, at_start};
 
     for (uint32_t node = 0; node < draft->code->len; node++) {

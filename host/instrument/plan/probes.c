@@ -67,9 +67,9 @@ static void number_columns(struct draft *draft, const struct layout *layout)
 void place_probes(struct flow *flow, const struct cut *cut)
 {
     struct draft *draft = flow->draft;
-    struct layout layout = {0};
+    struct layout layout = {};
     for (uint32_t node = 0; node < draft->code->len; node++) {
-        struct point *point = cut->recorded[node] ? flow_point(flow, node) : NULL;
+        struct point *point = cut->recorded[node] ? flow_point(flow, node) : nullptr;
         if (!point || point->probe != IR_NONE)
             continue;
         struct ir_probe probe = choose_coding(&layout, point);
@@ -79,7 +79,7 @@ void place_probes(struct flow *flow, const struct cut *cut)
     number_columns(draft, &layout);
 
     g_autofree bool *probed = g_memdup2(cut->recorded, flow->count * sizeof(bool));
-    spread(flow, &flow->users, probed, NULL);
+    spread(flow, &flow->users, probed, nullptr);
     for (uint32_t node = 0; node < draft->code->len; node++)
         if (probed[node] && is_event(flow_op(flow, node)) && flow_op(flow, node) != IR_BRANCH)
             draft_site(draft, draft_at(draft, node)->index)->probed = true;

@@ -1,10 +1,16 @@
 /* A unit's shadow source: the coder, then the app's text with the kernel's functions rewritten and
  * the bodies of all others left out. */
 #include "host/instrument/shadow/shadow.h"
-#include "kernels/coder_source.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+static const char coder_source[] = {
+#embed "../../../kernels/device.h" suffix(, )
+#embed "../../../kernels/layout.h" suffix(, )
+#embed "../../../kernels/coding.h" suffix(, )
+#embed "../../../kernels/coder.cl" suffix(, )
+    0};
 
 static uint32_t unit_number(const struct draft *draft, const struct unit *unit)
 {
@@ -78,7 +84,7 @@ static void append_kernel_start(const struct draft *draft, GString *out)
 static void append_body(const struct draft *draft, const struct function *function, GString *out)
 {
     g_autoptr(GString) temporaries = g_string_new("{");
-    g_autoptr(GString) body = g_string_new(NULL);
+    g_autoptr(GString) body = g_string_new(nullptr);
     splice_body(&(struct splicer){draft, function, temporaries, 0}, body);
     g_string_append(out, temporaries->str);
     if (function == draft->tree.kernel)
@@ -136,7 +142,7 @@ static size_t append_signature(const struct draft *draft, const struct declarati
 
 GString *shadow_source(const struct draft *draft, const struct unit *unit)
 {
-    GString *out = g_string_new(NULL);
+    GString *out = g_string_new(nullptr);
     append_coder(draft, out);
     g_string_append(out, "CT_FUNCTION void ct_finish(ct_state *" STATE ") {");
     append_edge(draft, out, true);

@@ -22,13 +22,10 @@ static bool has_active_points(const struct node *node)
 /* These describe the launch, of which the shadow kernel may be running only a piece. */
 static bool is_redirected(const struct node *node)
 {
-    static const char *const names[] = {"get_global_id",
-                                        "get_global_size",
-                                        "get_global_offset",
-                                        "get_group_id",
-                                        "get_global_linear_id",
-                                        "get_num_groups",
-                                        NULL};
+    static const char *const names[] = {
+        "get_global_id", "get_global_size",      "get_global_offset",
+        "get_group_id",  "get_global_linear_id", "get_num_groups",
+        nullptr};
     return node->kind == NODE_CALL && !node->callee && g_strv_contains(names, node->name);
 }
 
@@ -201,7 +198,7 @@ static void splice_own_text(struct splicer *s, GString *out, struct node *node)
 
 static void splice_in_order(struct splicer *s, GString *out, struct node *node)
 {
-    g_autoptr(GString) first = g_string_new(NULL);
+    g_autoptr(GString) first = g_string_new(nullptr);
     if (is_unsequenced(node))
         sequence_operands(s, first, node->kind == NODE_LITERAL ? node->children[0] : node, node);
     if (!first->len) {
@@ -232,8 +229,8 @@ static void splice(struct splicer *s, GString *out, struct node *node)
         g_string_append_printf(out, "((%s))", node->temporary);
         return;
     }
-    const char *truth = is_active(node->truth) ? new_temporary(s, "int") : NULL;
-    const char *value = has_active_points(node) ? new_temporary(s, node->type->name) : NULL;
+    const char *truth = is_active(node->truth) ? new_temporary(s, "int") : nullptr;
+    const char *value = has_active_points(node) ? new_temporary(s, node->type->name) : nullptr;
     /* A branch of ours between a condition and its use would keep the compiler from making that a
      * select, so room is made before it is evaluated. */
     bool room_first = truth && node->only_truth_streams;

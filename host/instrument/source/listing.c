@@ -53,7 +53,7 @@ void listing_write(const struct listing *listing, FILE *out)
 {
     for (size_t i = 0; i < listing->names->len; i++) {
         const GPtrArray *lines = g_hash_table_lookup(listing->lines, listing->names->pdata[i]);
-        g_autoptr(GString) text = g_string_new(NULL);
+        g_autoptr(GString) text = g_string_new(nullptr);
         for (size_t n = 0; n < lines->len; n++)
             g_string_append_c(g_string_append(text, lines->pdata[n] ? lines->pdata[n] : ""), '\n');
         field_write_text(out, "name", listing->names->pdata[i]);

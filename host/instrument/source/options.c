@@ -13,7 +13,7 @@ struct word {
 static bool next_word(const char **cursor, struct word *word)
 {
     const char *at = *cursor + strspn(*cursor, SPACES), *start = at;
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (bool quoted = false; *at && (quoted || !strchr(SPACES, *at)); at++) {
         if (*at == '\\' && (at[1] == '"' || at[1] == ' '))
             g_string_append_c(text, *++at);

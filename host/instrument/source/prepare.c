@@ -21,7 +21,7 @@ struct preparation {
 static const char *language(const struct profile *profile)
 {
     const char *value = profile_value(profile, "__OPENCL_C_VERSION__");
-    long version = value ? strtol(value, NULL, 10) : 120;
+    long version = value ? strtol(value, nullptr, 10) : 120;
     return version >= 300 ? "-cl-std=CL3.0" : version >= 200 ? "-cl-std=CL2.0" : "-cl-std=CL1.2";
 }
 
@@ -50,7 +50,7 @@ static GPtrArray *write_headers(struct field request)
     struct field name;
     for (size_t i = 0; (name = field_find(request, "header-name", i)).data; i++) {
         if (i == 0)
-            g_ptr_array_add(made, g_dir_make_tmp("cltrail-XXXXXX", NULL));
+            g_ptr_array_add(made, g_dir_make_tmp("cltrail-XXXXXX", nullptr));
         if (!made->pdata[0])
             refuse("cannot make a temporary folder for the program's headers");
         g_auto(GStrv) parts = g_strsplit(pool_text(name.data, name.size), "/", -1);
@@ -59,13 +59,13 @@ static GPtrArray *write_headers(struct field request)
         const char *path = made->pdata[0];
         for (char **part = parts; *part; part++) {
             g_mkdir(path, 0700);
-            g_ptr_array_add(made, g_build_filename(path, *part, NULL));
+            g_ptr_array_add(made, g_build_filename(path, *part, nullptr));
             path = made->pdata[made->len - 1];
         }
         struct field text = field_find(request, "header-text", i);
         /* Of headers with one name, the first counts. */
         if (text.data && !g_file_test(path, G_FILE_TEST_EXISTS))
-            g_file_set_contents_full(path, text.data, (gssize)text.size, 0, 0600, NULL);
+            g_file_set_contents_full(path, text.data, (gssize)text.size, 0, 0600, nullptr);
     }
     return made;
 }
@@ -79,16 +79,16 @@ static void scan(struct preparation *p, const char *text, size_t size)
 {
     static const char query[] = "__has_include";
     profile_scan(p->profile, text, size);
-    p->looks_for_files |= memmem(text, size, query, strlen(query)) != NULL;
+    p->looks_for_files |= memmem(text, size, query, strlen(query)) != nullptr;
 }
 
 static void read_included(struct preparation *p, const char *path, const char *header_prefix)
 {
     const char *full = resolve(p->directory, path);
-    g_autofree char *text = NULL;
+    g_autofree char *text = nullptr;
     size_t size;
-    if (g_ptr_array_find_with_equal_func(p->files, full, g_str_equal, NULL) ||
-        !g_file_get_contents(full, &text, &size, NULL))
+    if (g_ptr_array_find_with_equal_func(p->files, full, g_str_equal, nullptr) ||
+        !g_file_get_contents(full, &text, &size, nullptr))
         return;
     scan(p, text, size);
     if (header_prefix && g_str_has_prefix(path, header_prefix))
@@ -102,12 +102,13 @@ static void read_included(struct preparation *p, const char *path, const char *h
 static const char *run_preprocessor(struct preparation *p, const char *prelude)
 {
     g_autoptr(GPtrArray) headers = write_headers(p->request);
-    const char *header_prefix = headers->len ? pool_format("%s/", (char *)headers->pdata[0]) : NULL;
+    const char *header_prefix =
+        headers->len ? pool_format("%s/", (char *)headers->pdata[0]) : nullptr;
     g_autoptr(GPtrArray) arguments = g_ptr_array_new();
     g_ptr_array_add(arguments, (char *)language(p->profile));
     if (header_prefix)
         g_ptr_array_add(arguments, pool_format("-I%s", header_prefix));
-    g_ptr_array_extend(arguments, p->options.preprocessor, NULL, NULL);
+    g_ptr_array_extend(arguments, p->options.preprocessor, nullptr, nullptr);
     g_ptr_array_add(arguments, "-I.");
 
     const char *input = pool_format("%s#define CLTRAIL_MARK(name, value) " MARK_FUNCTION
@@ -178,7 +179,7 @@ static struct preparation start(struct field request, bool keep_macro_quotes)
 static void write_watched(const struct preparation *p, FILE *reply)
 {
     enum { MOST_PATHS = 4096 };
-    g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
     g_hash_table_add(folders, g_strdup(p->directory));
     for (size_t i = 0; i < p->options.preprocessor->len; i++) {
@@ -197,11 +198,11 @@ static void write_watched(const struct preparation *p, FILE *reply)
     }
     GHashTableIter each;
     g_hash_table_iter_init(&each, folders);
-    for (void *folder; g_hash_table_iter_next(&each, &folder, NULL);)
+    for (void *folder; g_hash_table_iter_next(&each, &folder, nullptr);)
         for (size_t i = 0; i < p->include_names->len; i++)
             g_hash_table_add(paths, (char *)resolve(folder, p->include_names->pdata[i]));
     g_hash_table_iter_init(&each, paths);
-    for (void *path; g_hash_table_iter_next(&each, &path, NULL);)
+    for (void *path; g_hash_table_iter_next(&each, &path, nullptr);)
         field_write_text(reply, "watch", path);
 }
 
@@ -209,7 +210,7 @@ void prepare(struct field request, FILE *reply)
 {
     for (bool keep_macro_quotes = false;; keep_macro_quotes = true) {
         struct preparation p = start(request, keep_macro_quotes);
-        const char *error = NULL, *probe, *used = "unset";
+        const char *error = nullptr, *probe, *used = "unset";
         /* An included file may test further names, whose answers may include further files. */
         while (!(probe = profile_probe(p.profile)) &&
                strcmp(used, profile_prelude(p.profile)) != 0) {

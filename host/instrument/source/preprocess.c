@@ -12,9 +12,9 @@
  * null if the text does not come down to numbers. */
 static const char *expand_pragma(const char *text, GHashTable *macros)
 {
-    g_autoptr(GRegex) names = g_regex_new("\\b[A-Za-z_]\\w*", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) names = g_regex_new("\\b[A-Za-z_]\\w*", G_REGEX_RAW, 0, nullptr);
     for (int i = 0; i < MAX_PRAGMA_EXPANSIONS; i++) {
-        g_autoptr(GMatchInfo) match = NULL;
+        g_autoptr(GMatchInfo) match = nullptr;
         int start, end;
         if (!g_regex_match(names, text, 0, &match))
             return text;
@@ -25,7 +25,7 @@ static const char *expand_pragma(const char *text, GHashTable *macros)
             break;
         text = pool_format("%.*s%s%s", start, text, body, text + end);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void append_directive(struct preprocessed *result, const char *line, GHashTable *macros,
@@ -37,7 +37,7 @@ static void append_directive(struct preprocessed *result, const char *line, GHas
     if (flags) {
         if (**file != '<' && g_str_has_prefix(flags, " 1"))
             g_ptr_array_add(result->files, (char *)*file);
-        g_autofree char *escaped = g_strescape(*file, NULL);
+        g_autofree char *escaped = g_strescape(*file, nullptr);
         g_string_append_printf(result->text, "#line %u \"%s\"", MAX(number, 1), escaped);
     } else if (g_str_has_prefix(line, define)) {
         const char *name = line + strlen(define), *end = name + strcspn(name, " (");
@@ -45,7 +45,7 @@ static void append_directive(struct preprocessed *result, const char *line, GHas
             g_hash_table_insert(macros, pool_text(name, (size_t)(end - name)), (char *)end);
     } else if (g_str_has_prefix(line, "#include") || g_str_has_prefix(line, "#import")) {
         const char *open = line + strcspn(line, "\"<"); /* -dI repeats these, macros expanded */
-        const char *close = *open ? strchr(open + 1, *open == '<' ? '>' : '"') : NULL;
+        const char *close = *open ? strchr(open + 1, *open == '<' ? '>' : '"') : nullptr;
         if (close)
             g_ptr_array_add(result->names, pool_text(open + 1, (size_t)(close - open - 1)));
     } else if (g_str_has_prefix(line, unroll)) {
@@ -78,7 +78,7 @@ static void tidy(struct preprocessed *result, char *output)
 static char *text_of(GBytes *bytes)
 {
     size_t size = g_bytes_get_size(bytes);
-    return pool_text(size ? g_bytes_get_data(bytes, NULL) : "", size);
+    return pool_text(size ? g_bytes_get_data(bytes, nullptr) : "", size);
 }
 
 static const char *first_error(char *log)
@@ -94,12 +94,12 @@ static GBytes *exchange(GSubprocess *process, const char *input)
 {
     signal(SIGPIPE, SIG_IGN); /* clang may stop at its options */
     GOutputStream *in = g_subprocess_get_stdin_pipe(process);
-    g_output_stream_write_all(in, input, strlen(input), NULL, NULL, NULL);
-    g_output_stream_close(in, NULL, NULL);
+    g_output_stream_write_all(in, input, strlen(input), nullptr, nullptr, nullptr);
+    g_output_stream_close(in, nullptr, nullptr);
     char *text = g_malloc(MAX_SOURCE_BYTES + 1);
     size_t size = 0;
     g_input_stream_read_all(g_subprocess_get_stdout_pipe(process), text, MAX_SOURCE_BYTES + 1,
-                            &size, NULL, NULL);
+                            &size, nullptr, nullptr);
     if (size > MAX_SOURCE_BYTES) {
         g_subprocess_force_exit(process);
         refuse("the preprocessed source is larger than %d MiB", MAX_SOURCE_BYTES >> 20);
@@ -125,8 +125,8 @@ struct preprocessed preprocess(const char *input, GPtrArray *arguments, const ch
     g_autoptr(GPtrArray) command = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
         g_ptr_array_add(command, (char *)fixed[i]);
-    g_ptr_array_extend(command, arguments, NULL, NULL);
-    g_ptr_array_add(command, NULL);
+    g_ptr_array_extend(command, arguments, nullptr, nullptr);
+    g_ptr_array_add(command, nullptr);
 
     /* Clang reads all of its input before it writes, and its errors cannot fill a pipe. */
     int errors = memfd_create("errors", MFD_CLOEXEC);
@@ -135,18 +135,19 @@ struct preprocessed preprocess(const char *input, GPtrArray *arguments, const ch
     g_subprocess_launcher_take_stderr_fd(launcher, errors);
     if (g_file_test(directory, G_FILE_TEST_IS_DIR))
         g_subprocess_launcher_set_cwd(launcher, directory);
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GError) error = nullptr;
     g_autoptr(GSubprocess) process =
         g_subprocess_launcher_spawnv(launcher, (const char *const *)command->pdata, &error);
     if (!process)
         refuse("cannot run %s: %s", clang, error->message);
     g_autoptr(GBytes) out = exchange(process, input);
 
-    struct preprocessed result = {g_string_new(NULL), g_ptr_array_new(), g_ptr_array_new(), NULL};
+    struct preprocessed result = {g_string_new(nullptr), g_ptr_array_new(), g_ptr_array_new(),
+                                  nullptr};
     tidy(&result, text_of(out));
-    if (!g_subprocess_wait_check(process, NULL, NULL)) {
-        g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(errors, false, NULL);
-        g_autoptr(GBytes) log = file ? g_mapped_file_get_bytes(file) : g_bytes_new(NULL, 0);
+    if (!g_subprocess_wait_check(process, nullptr, nullptr)) {
+        g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(errors, false, nullptr);
+        g_autoptr(GBytes) log = file ? g_mapped_file_get_bytes(file) : g_bytes_new(nullptr, 0);
         result.error = first_error(text_of(log));
     }
     return result;

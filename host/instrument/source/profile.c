@@ -50,7 +50,7 @@ static bool is_preprocessor_word(const char *name)
 {
     static const char *const words[] = {"defined",     "__FILE__",     "__LINE__",
                                         "__COUNTER__", "__VA_ARGS__",  "__VA_OPT__",
-                                        "_Pragma",     "CLTRAIL_MARK", NULL};
+                                        "_Pragma",     "CLTRAIL_MARK", nullptr};
     return g_strv_contains(words, name) || g_str_has_prefix(name, "__has_") ||
            g_str_has_prefix(name, "__is_");
 }
@@ -60,16 +60,16 @@ static void add_names(GHashTable *names, GPtrArray *added, const char *text)
 {
     while (*text) {
         size_t length = name_length(text);
-        char *name = length && !g_ascii_isdigit(*text) ? pool_text(text, length) : NULL;
+        char *name = length && !g_ascii_isdigit(*text) ? pool_text(text, length) : nullptr;
         text += MAX(length, 1);
         if (name && g_str_has_prefix(name, "__has_") && !g_str_has_prefix(name, "__has_include")) {
             const char *argument = text + strspn(text, "( \t");
             size_t argument_length = text[strspn(text, " \t")] == '(' ? name_length(argument) : 0;
             name = argument_length ? pool_format("%s(%.*s)", name, (int)argument_length, argument)
-                                   : NULL;
+                                   : nullptr;
             text = argument + argument_length;
         } else if (name && is_preprocessor_word(name)) {
-            name = NULL;
+            name = nullptr;
         }
         if (name && g_hash_table_add(names, name) && added)
             g_ptr_array_add(added, name);
@@ -81,7 +81,7 @@ static void add_definition(struct profile *profile, const char *text, bool uncon
     char *name = pool_text(text, name_length(text));
     GString *body = g_hash_table_lookup(profile->bodies, name);
     if (!body)
-        g_hash_table_insert(profile->bodies, name, body = g_string_new(NULL));
+        g_hash_table_insert(profile->bodies, name, body = g_string_new(nullptr));
     g_string_append_printf(body, " %s", text + strlen(name));
     if (unconditional && !g_hash_table_contains(profile->tested, name))
         g_hash_table_add(profile->app_sets, name);
@@ -140,7 +140,7 @@ void profile_scan(struct profile *profile, const char *text, size_t size)
         const char *operand = line + name_length(line);
         operand += strspn(operand, " \t");
         if (g_str_has_prefix(line, "if") || g_str_has_prefix(line, "elif"))
-            add_names(profile->tested, NULL, operand);
+            add_names(profile->tested, nullptr, operand);
         if (g_str_has_prefix(line, "define"))
             add_definition(profile, operand, depth == 0);
         depth += g_str_has_prefix(line, "if") + g_str_has_prefix(line, "include");
@@ -160,7 +160,7 @@ static GPtrArray *device_names(const struct profile *profile)
     g_autoptr(GPtrArray) reached = g_ptr_array_new();
     GHashTableIter tested;
     g_hash_table_iter_init(&tested, profile->tested);
-    for (void *name; g_hash_table_iter_next(&tested, &name, NULL);)
+    for (void *name; g_hash_table_iter_next(&tested, &name, nullptr);)
         add_names(seen, reached, name);
     GPtrArray *names = g_ptr_array_new();
     for (size_t i = 0; i < reached->len; i++) {
@@ -189,7 +189,7 @@ void profile_write_guess(const struct profile *profile, FILE *reply)
 {
     g_autoptr(GPtrArray) names = unanswered_names(profile);
     g_autoptr(GString) test = g_string_new("#if 1");
-    g_autoptr(GString) guess = g_string_new(NULL);
+    g_autoptr(GString) guess = g_string_new(nullptr);
     for (size_t i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
         if (name[0] == '_' || g_str_has_prefix(name, "cl_"))
@@ -205,7 +205,7 @@ void profile_write_guess(const struct profile *profile, FILE *reply)
 const char *profile_probe(const struct profile *profile)
 {
     g_autoptr(GPtrArray) names = unanswered_names(profile);
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (size_t i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
         g_string_append_printf(text, "\"%s\"\n#ifdef %.*s\n", name, (int)name_length(name), name);
@@ -216,7 +216,7 @@ const char *profile_probe(const struct profile *profile)
         g_string_append(text, "#endif\n\"\\n\"\n");
     }
     if (!text->len)
-        return NULL;
+        return nullptr;
     return pool_format("#define CT_QUOTE(x) #x\n"
                        "#define CT_EXPAND(x) CT_QUOTE(x)\n"
                        "__constant char ct_text[] =\n%s;\n"
@@ -231,15 +231,15 @@ const char *profile_probe(const struct profile *profile)
 const char *profile_value(const struct profile *profile, const char *name)
 {
     const char *value = g_hash_table_lookup(profile->answers, name);
-    return value && strlen(value) >= 2 ? pool_text(value + 1, strlen(value) - 2) : NULL;
+    return value && strlen(value) >= 2 ? pool_text(value + 1, strlen(value) - 2) : nullptr;
 }
 
 const char *profile_prelude(const struct profile *profile)
 {
     g_autoptr(GRegex) integer =
-        g_regex_new("^([-+*/()<>|~ ]|(0[xX][0-9a-fA-F]++|[0-9]++)[uUlL]*+)*+$", 0, 0, NULL);
+        g_regex_new("^([-+*/()<>|~ ]|(0[xX][0-9a-fA-F]++|[0-9]++)[uUlL]*+)*+$", 0, 0, nullptr);
     g_autoptr(GPtrArray) names = device_names(profile);
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     for (size_t i = 0; i < names->len; i++) {
         const char *name = names->pdata[i], *value = profile_value(profile, name);
         const char *word = pool_text(name, name_length(name));
@@ -247,11 +247,12 @@ const char *profile_prelude(const struct profile *profile)
         if (strchr(name, '(')) {
             const char *argument = name + strlen(word) + 1;
             g_string_append_printf(text, "#define %s(x) ct%s_##x\n#define ct%s_%.*s %d\n", word,
-                                   word, word, (int)name_length(argument), argument, value != NULL);
+                                   word, word, (int)name_length(argument), argument,
+                                   value != nullptr);
         } else if (value) {
             /* Anything but an integer is left for the device's compiler to expand. */
             g_string_append_printf(text, "#define %s %s\n", name,
-                                   g_regex_match(integer, value, 0, NULL) ? value : name);
+                                   g_regex_match(integer, value, 0, nullptr) ? value : name);
         }
     }
     return pool_text(text->str, text->len);

@@ -14,12 +14,12 @@ struct line {
 const char *parse_line_directive(const char *line, uint32_t *number, const char **file)
 {
     if (*line != '#')
-        return NULL;
+        return nullptr;
     line += 1 + strspn(line + 1, " \t");
     line += g_str_has_prefix(line, "line") ? strlen("line") : 0;
     line += strspn(line, " \t");
     if (!g_ascii_isdigit(*line))
-        return NULL;
+        return nullptr;
     char *rest;
     *number = (uint32_t)strtoul(line, &rest, 10);
     const char *open = rest + strspn(rest, " \t"), *close = open + 1;
@@ -99,13 +99,13 @@ size_t unit_find(const struct unit *unit, size_t offset, char wanted)
         char c = unit->text[offset];
         if (!c || (c == wanted && depth == 0))
             return offset;
-        depth += (strchr("([{", c) != NULL) - (strchr(")]}", c) != NULL);
+        depth += (strchr("([{", c) != nullptr) - (strchr(")]}", c) != nullptr);
     }
 }
 
 const char *unit_excerpt(const struct unit *unit, size_t start, size_t end)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(nullptr);
     while (start < end && text->len < MAX_EXCERPT) {
         size_t token = unit_skip_space(unit, start);
         if (token > start && text->len)

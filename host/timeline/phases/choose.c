@@ -28,7 +28,7 @@ struct cell {
 static struct cell make_cell(struct iteration *members, uint32_t count, const double *scales)
 {
     struct cell cell = {.members = members, .count = count};
-    double squares[FEATURE_COUNT] = {0};
+    double squares[FEATURE_COUNT] = {};
     for (const struct iteration *at = members; at < members + count; at++) {
         double length = at->end - at->first;
         cell.launches += length;
@@ -132,8 +132,8 @@ static void choose_among(struct choice *choice, const struct series *series, str
                          const GArray *population, double share)
 {
     g_autofree struct iteration *iterations = measure_iterations(sizer, population);
-    struct cell whole = make_cell(iterations, population->len, NULL), cells[MOST_ITERATIONS];
-    double scales[FEATURE_COUNT], errors[FEATURE_COUNT] = {0};
+    struct cell whole = make_cell(iterations, population->len, nullptr), cells[MOST_ITERATIONS];
+    double scales[FEATURE_COUNT], errors[FEATURE_COUNT] = {};
     for (enum feature i = 0; i < FEATURE_COUNT; i++)
         scales[i] = whole.means[i] ? importance[i] / (whole.means[i] * whole.launches) : 0;
     cells[0] = make_cell(iterations, whole.count, scales);

@@ -93,7 +93,7 @@ static void keep_joining(struct divider *divider, guint since, const struct loop
 {
     float *const *measures = divider->series->measures;
     struct loop *last =
-        divider->loops->len > since ? loop_at(divider->loops, divider->loops->len - 1) : NULL;
+        divider->loops->len > since ? loop_at(divider->loops, divider->loops->len - 1) : nullptr;
     if (!last || last->period != loop->period ||
         loop->first - last->end >
             MAX(LEAST_ITERATIONS * loop->period,
@@ -214,7 +214,7 @@ static void refine_by_drift(struct divider *divider, const struct loop *loop)
  * period only if it takes a good part of the time. */
 static bool is_mere_pause(const float *values, const struct loop *loop)
 {
-    float sums[STEP_CONTEXT * 4] = {0};
+    float sums[STEP_CONTEXT * 4] = {};
     uint32_t count = MIN(loop->starts->len, G_N_ELEMENTS(sums));
     float usual = quantile(values + loop->first, loop->end - loop->first, 0.5);
     for (uint32_t i = 0; i < count; i++)

@@ -45,8 +45,8 @@ static GArray *follow_symbols(const uint32_t *symbols, uint32_t first, uint32_t 
 {
     GArray *kept = g_array_new(FALSE, FALSE, sizeof(struct track));
     g_autoptr(GArray) tracks = g_array_new(FALSE, FALSE, sizeof(struct track));
-    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL); /* of tracks, plus 1 */
-    uint32_t seen_until[CLASSES] = {0};
+    g_autoptr(GHashTable) places = g_hash_table_new(nullptr, nullptr); /* of tracks, plus 1 */
+    uint32_t seen_until[CLASSES] = {};
     for (uint32_t at = first; at < end; at++) {
         void *key = GUINT_TO_POINTER(symbols[at]);
         guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, key));
@@ -126,7 +126,7 @@ static void add_track(struct search *search, const uint32_t *symbols, const stru
 
 GArray *find_drifts(const uint32_t *symbols, uint32_t first, uint32_t end)
 {
-    struct search search = search_begin(NULL, first, end);
+    struct search search = search_begin(nullptr, first, end);
     g_autoptr(GArray) tracks = follow_symbols(symbols, first, end);
     g_array_sort(tracks, best_first);
     for (guint i = 0; i < tracks->len; i++)
@@ -248,7 +248,7 @@ GArray *find_cycles(const uint32_t *symbols, uint32_t first, uint32_t end, const
         if (to - from > LEAST_ITERATIONS)
             try_symbol(&cycles, places + from, to - from - 1);
     }
-    struct search search = search_begin(NULL, first, end);
+    struct search search = search_begin(nullptr, first, end);
     g_array_sort(tracks, outermost_first);
     for (guint i = 0; i < tracks->len; i++)
         add_track(&search, symbols, &g_array_index(tracks, struct track, i));

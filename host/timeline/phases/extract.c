@@ -82,7 +82,7 @@ static const struct excerpt *find_excerpt(const GArray *excerpts, uint64_t key, 
     return low < excerpts->len &&
                    (by_launch ? all[low].first_launch : all[low].first_command) <= key
                ? &all[low]
-               : NULL;
+               : nullptr;
 }
 
 /* What comes before the first launch and after the last is kept as it is. 0 if it is left out. */
@@ -147,7 +147,7 @@ static void copy_commands(struct copier *copier, const struct choice *choice, st
 static void copy_calls(struct copier *copier, const struct choice *choice, struct walk *walk)
 {
     g_autoptr(GHashTable) kept_ranges =
-        g_hash_table_new(NULL, NULL); /* a stack of bits by thread */
+        g_hash_table_new(nullptr, nullptr); /* a stack of bits by thread */
     uint64_t command = 0;
     for (const struct record *record; (record = walk_next(walk));) {
         enum record_role role = record->schema->role;
@@ -236,7 +236,7 @@ bool phases_extract(GArray *phases, const struct source *source, const struct no
     struct choice choice = {.excerpts = excerpts, .totals = totals};
     phases_find(phases, source, notes, choose_excerpts, &choice);
 
-    g_autoptr(GHashTable) types = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) types = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     g_autofree struct copier *copier = g_new0(struct copier, 1);
     copier->source = source;
     copier->types = types;

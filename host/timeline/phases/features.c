@@ -29,8 +29,8 @@ struct sizer {
 struct sizer *sizer_new(const struct series *series, uint32_t launches)
 {
     struct sizer sizer = {series, cltrail_replayer_new(),
-                          g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                          g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+                          g_hash_table_new_full(nullptr, nullptr, nullptr, g_free),
+                          g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, nullptr),
                           .allowance = EVENT_BUDGET / launches};
     for (const struct point *point = series->points; point < series->points + launches; point++) {
         if (point->disturbed || !point->timed)
@@ -138,10 +138,10 @@ static struct iteration measure(struct sizer *sizer, uint32_t first, uint32_t en
         /* As in a report, undisturbed launches speak for the others where a kernel has any. */
         const struct undisturbed *instead =
             point->disturbed ? g_hash_table_lookup(sizer->times, GUINT_TO_POINTER(point->name))
-                             : NULL;
+                             : nullptr;
         features[FEATURE_TIME] +=
             instead ? instead->ns / instead->launches : (double)(point->end - point->begin);
-        iteration.has_false_time |= instead != NULL;
+        iteration.has_false_time |= instead != nullptr;
         features[FEATURE_ITEMS] += point->items;
         features[FEATURE_BYTES] += point->bytes;
         iteration.is_masked |= point->masked;

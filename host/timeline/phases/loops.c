@@ -80,7 +80,7 @@ const struct loop *loop_around(const GArray *loops, uint32_t position)
 {
     return loops->len
                ? bsearch(&position, loops->data, loops->len, sizeof(struct loop), against_loop)
-               : NULL;
+               : nullptr;
 }
 
 GArray *loops_overlay(GArray *loops, GArray *over)

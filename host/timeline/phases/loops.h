@@ -6,7 +6,6 @@
 #include "host/timeline/phases/signal.h"
 
 #include <glib.h>
-#include <stdbool.h>
 
 enum { LEAST_ITERATIONS = 4 };
 

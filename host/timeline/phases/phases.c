@@ -139,7 +139,8 @@ static void read_stored_phases(GArray *phases, const struct source *source)
 
 static void add_phase(GArray *phases, struct phase phase, bool may_continue)
 {
-    struct phase *last = phases->len ? &g_array_index(phases, struct phase, phases->len - 1) : NULL;
+    struct phase *last =
+        phases->len ? &g_array_index(phases, struct phase, phases->len - 1) : nullptr;
     bool is_full = phases->len >= TABLE_LIMIT && last->process == phase.process;
     if (last && ((may_continue && continues(last, &phase)) || is_full))
         extend(last, &phase);
@@ -241,7 +242,7 @@ json_t *phases_json(const GArray *phases)
         set_whole(row, "period_ns", phase->period_ns * if_periodic);
         set_whole(row, "iterations", phase->iterations);
         set_real(row, "confidence", round(phase->confidence * 1000) / 1000);
-        json_object_set_new(row, "nested", inner_loops_json(phase->inner_loops, &(guint){0}, 1));
+        json_object_set_new(row, "nested", inner_loops_json(phase->inner_loops, &(guint){}, 1));
         json_array_append_new(list, row);
     }
     return list;

@@ -69,7 +69,7 @@ static void add_loop(struct sorter *sorter, const struct loop *loop, uint32_t la
 {
     /* One iteration, such as all the steps between two checkpoints, may be too much to keep. */
     bool is_long = loop->period > MAX(SHORT_ITERATION, KEPT_SHARE / 2 * launches);
-    GArray *population = is_long ? NULL : add_population(sorter);
+    GArray *population = is_long ? nullptr : add_population(sorter);
     for (guint i = 0; i < loop->starts->len; i++)
         if (is_long)
             add_inner_loops(sorter, loop_start(loop, i), loop_start(loop, i + 1));
@@ -82,7 +82,7 @@ GPtrArray *find_populations(const struct series *series, const GArray *loops)
     struct sorter sorter = {
         series->identities[IDENTITY_NAME], correlator_new(),
         g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL)};
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, nullptr)};
     for (guint i = 0; i < loops->len; i++) {
         if (loop_at(loops, i)->period)
             add_loop(&sorter, loop_at(loops, i), loop_at(loops, loops->len - 1)->end);

@@ -44,7 +44,7 @@ static struct repeat repeat_at(const struct repeat_search *finder, uint32_t firs
         longest = MAX(longest, length);
     }
     if (longest < lag)
-        return (struct repeat){0};
+        return (struct repeat){};
     struct repeat found = {last + 1 - longest - lag, last + 1, 0};
     uint32_t period = found.period = shortest_period(symbols + found.first, lag);
     while (!search_is_claimed(&finder->search, (int64_t)found.first - 1) &&
@@ -54,8 +54,7 @@ static struct repeat repeat_at(const struct repeat_search *finder, uint32_t firs
            symbols[found.end] == symbols[found.end - period])
         found.end++;
     found.end -= (found.end - found.first) % period;
-    return found.end - found.first >= finder->least_iterations * period ? found
-                                                                        : (struct repeat){0};
+    return found.end - found.first >= finder->least_iterations * period ? found : (struct repeat){};
 }
 
 static struct repeat longest_repeat(const struct repeat_search *finder, uint32_t first,
@@ -121,7 +120,7 @@ static GArray *exact_repeats(struct correlator *correlator, const uint32_t *symb
 GArray *find_all_repeats(struct correlator *correlator, const uint32_t *symbols, uint32_t first,
                          uint32_t end)
 {
-    return exact_repeats(correlator, symbols, first, end, 3, NULL);
+    return exact_repeats(correlator, symbols, first, end, 3, nullptr);
 }
 
 /* Equal for patterns that differ only in where they start. */
@@ -136,7 +135,7 @@ static uint32_t pattern_of(const uint32_t *symbols, const struct loop *loop)
 static bool is_brief_break(const uint32_t *symbols, const struct loop *loop, uint32_t first,
                            uint32_t end)
 {
-    bool own[BUCKETS] = {0};
+    bool own[BUCKETS] = {};
     uint32_t strangers = 0;
     for (uint32_t i = 0; i < loop->period; i++)
         own[symbols[loop->first + i] % BUCKETS] = true;
@@ -189,7 +188,7 @@ static GArray *join_repeats(const uint32_t *symbols, GArray *repeats)
 static double surprise(const uint32_t *symbols, const struct loop *loop, uint32_t first,
                        uint32_t end)
 {
-    uint32_t counts[BUCKETS] = {0};
+    uint32_t counts[BUCKETS] = {};
     double sum = 0;
     for (uint32_t i = first; i < end; i++)
         counts[symbols[i] % BUCKETS]++;
@@ -238,7 +237,7 @@ GArray *find_repeats(struct correlator *correlator, const uint32_t *symbols, uin
                      uint32_t end)
 {
     GArray *repeats = join_repeats(
-        symbols, exact_repeats(correlator, symbols, first, end, LEAST_ITERATIONS, NULL));
+        symbols, exact_repeats(correlator, symbols, first, end, LEAST_ITERATIONS, nullptr));
     g_autoptr(GArray) drifts = find_drifts(symbols, first, end);
     GArray *loops = loops_new();
     for (guint i = 0, from = 0; i < drifts->len; i++)

@@ -246,13 +246,13 @@ static const struct loop *try_lag(struct search *search, const float *values, ui
     for (int round = 0; round < 2; round++) {
         fit_fundamental(&rhythm);
         if (rhythm.swing < LEAST_SWING * 0.75f)
-            return NULL;
+            return nullptr;
         grow(search, &rhythm, middle);
         if (rhythm.iterations < 3)
-            return NULL;
+            return nullptr;
     }
     if (!is_convincing(search, &rhythm))
-        return NULL;
+        return nullptr;
     struct loop *loop =
         loops_add_regular(search->loops, rhythm.first,
                           rhythm.first + rhythm.iterations * rhythm.period, rhythm.period);
@@ -279,7 +279,7 @@ static void search_stretch(struct search *search, const float *values, uint32_t 
     if (count < SHORTEST_STRETCH / 2 || is_flat(values + first, count))
         return;
     size_t lags[CANDIDATE_LIMIT];
-    size_t candidates = find_lags(search->correlator, values + first, NULL, count, lags);
+    size_t candidates = find_lags(search->correlator, values + first, nullptr, count, lags);
     for (size_t i = 0; i < candidates; i++) {
         const struct loop *loop = try_lag(search, values, first, end, lags[i]);
         if (loop) {

@@ -114,7 +114,7 @@ struct series *series_open(const struct source *source, const struct notes *note
         series->measures[i] = g_new(float, WINDOW_LAUNCHES);
     reader->notes = notes;
     reader->walk = walk_new(source, WALK_CALLS | WALK_COMMANDS);
-    reader->arguments = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    reader->arguments = g_hash_table_new_full(nullptr, nullptr, nullptr, g_free);
     reader->enqueues = g_new0(struct enqueue, REMEMBERED_ENQUEUES);
     return series;
 }

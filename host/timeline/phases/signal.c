@@ -114,7 +114,7 @@ static void autocorrelate(struct correlator *correlator, unsigned bits)
 {
     size_t size = (size_t)1 << bits;
     kiss_fft_cfg *plan = &correlator->plans[bits];
-    if (!*plan && !(*plan = kiss_fft_alloc((int)size, 0, NULL, NULL)))
+    if (!*plan && !(*plan = kiss_fft_alloc((int)size, 0, nullptr, nullptr)))
         g_error("out of memory");
     kiss_fft(*plan, correlator->samples, correlator->spectrum);
     for (kiss_fft_cpx *at = correlator->spectrum; at < correlator->spectrum + size; at++)

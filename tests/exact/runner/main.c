@@ -42,13 +42,13 @@ struct run {
 /* The rest of `word` if it starts with `prefix`, otherwise null. */
 static const char *after(const char *word, const char *prefix)
 {
-    return strncmp(word, prefix, strlen(prefix)) ? NULL : word + strlen(prefix);
+    return strncmp(word, prefix, strlen(prefix)) ? nullptr : word + strlen(prefix);
 }
 
 static bool device_flag(cl_device_id device, cl_device_info name)
 {
     cl_bool flag;
-    return clGetDeviceInfo(device, name, sizeof flag, &flag, NULL) == CL_SUCCESS && flag;
+    return clGetDeviceInfo(device, name, sizeof flag, &flag, nullptr) == CL_SUCCESS && flag;
 }
 
 static bool device_has(cl_device_id device, const char *feature)
@@ -59,7 +59,7 @@ static bool device_has(cl_device_id device, const char *feature)
         /* OpenCL 3.0 devices accept CL3.0 whatever they give as their OpenCL C version. */
         bool three = !strcmp(standard, "3.0");
         CHECK(clGetDeviceInfo(device, three ? CL_DEVICE_VERSION : CL_DEVICE_OPENCL_C_VERSION,
-                              sizeof text, text, NULL));
+                              sizeof text, text, nullptr));
         return strncmp(strpbrk(text, "0123456789"), standard, strlen(standard)) >= 0;
     }
     if (!strcmp(feature, "images"))
@@ -115,9 +115,9 @@ static void set_argument(struct run *run, cl_kernel kernel, cl_uint index, char 
         const struct memory *memory = memories_find(&run->memories, name);
         if (!memory && strcmp(name, "null") != 0)
             app_fail("no buffer or image is called %s", name);
-        CHECK(clSetKernelArg(kernel, index, sizeof(cl_mem), memory ? &memory->handle : NULL));
+        CHECK(clSetKernelArg(kernel, index, sizeof(cl_mem), memory ? &memory->handle : nullptr));
     } else if (!strcmp(name, "local")) {
-        CHECK(clSetKernelArg(kernel, index, strtoull(word, NULL, 0), NULL));
+        CHECK(clSetKernelArg(kernel, index, strtoull(word, nullptr, 0), nullptr));
     } else if (!strcmp(name, "sampler")) {
         CHECK(clSetKernelArg(kernel, index, sizeof(cl_sampler), sampler_named(run, word)));
     } else {
@@ -131,7 +131,7 @@ static void set_argument(struct run *run, cl_kernel kernel, cl_uint index, char 
 static void launch(struct run *run, char *line)
 {
     cl_kernel kernel = kernel_named(run, required_word(&line, "kernel"));
-    size_t global[3] = {0}, local[3] = {0}, offset[3] = {0};
+    size_t global[3] = {}, local[3] = {}, offset[3] = {};
     unsigned dimensions = 0, arguments = 0;
     unsigned long repeat = 1;
     for (char *word; (word = next_word(&line));) {
@@ -142,13 +142,13 @@ static void launch(struct run *run, char *line)
         else if (after(word, "offset="))
             parse_sizes(after(word, "offset="), offset);
         else if (after(word, "repeat="))
-            repeat = strtoul(after(word, "repeat="), NULL, 0);
+            repeat = strtoul(after(word, "repeat="), nullptr, 0);
         else
             set_argument(run, kernel, arguments++, word);
     }
     while (repeat--)
         CHECK(clEnqueueNDRangeKernel(run->app.queue, kernel, dimensions, offset, global,
-                                     local[0] ? local : NULL, 0, NULL, NULL));
+                                     local[0] ? local : nullptr, 0, nullptr, nullptr));
 }
 
 static void follow_directives(struct run *run, uint64_t seed)
@@ -198,7 +198,7 @@ int main(int argc, char **argv)
         if (!strcmp(argv[i], "--print"))
             print_values = true;
         else if (!strcmp(argv[i], "--rounds"))
-            rounds = strtoul(argv[++i], NULL, 0);
+            rounds = strtoul(argv[++i], nullptr, 0);
         else
             break;
     }

@@ -16,7 +16,7 @@ struct memory *memories_find(struct memories *memories, const char *name)
     for (unsigned i = 0; i < memories->count; i++)
         if (!strcmp(memories->items[i].name, name))
             return &memories->items[i];
-    return NULL;
+    return nullptr;
 }
 
 static void create_image(const struct app *app, struct memory *memory, const char *sizes)
@@ -37,7 +37,7 @@ static void create_image(const struct app *app, struct memory *memory, const cha
                                  .image_depth = region[2]};
     cl_int status;
     memory->handle =
-        clCreateImage(app->context, CL_MEM_READ_WRITE, &format, &description, NULL, &status);
+        clCreateImage(app->context, CL_MEM_READ_WRITE, &format, &description, nullptr, &status);
     app_check(status, "clCreateImage");
 }
 
@@ -57,8 +57,8 @@ void memories_define(struct memories *memories, char *line, bool image, uint64_t
         if (image) {
             create_image(app, memory, size);
         } else {
-            memory->count = strtoull(size, NULL, 0);
-            memory->handle = app_buffer(app, memory->count * type->size, NULL);
+            memory->count = strtoull(size, nullptr, 0);
+            memory->handle = app_buffer(app, memory->count * type->size, nullptr);
         }
     }
 
@@ -67,7 +67,7 @@ void memories_define(struct memories *memories, char *line, bool image, uint64_t
     values_fill(memory->type, line, XXH64(name, strlen(name), seed), values, memory->count);
     if (image)
         CHECK(clEnqueueWriteImage(app->queue, memory->handle, CL_TRUE, image_origin, memory->region,
-                                  0, 0, values, 0, NULL, NULL));
+                                  0, 0, values, 0, nullptr, nullptr));
     else
         app_write(app, memory->handle, bytes, values);
     free(values);
@@ -81,7 +81,7 @@ void memories_print(const struct memories *memories, bool values)
         void *contents = app_allocate(bytes);
         if (memory->region[0])
             CHECK(clEnqueueReadImage(memories->app->queue, memory->handle, CL_TRUE, image_origin,
-                                     memory->region, 0, 0, contents, 0, NULL, NULL));
+                                     memory->region, 0, 0, contents, 0, nullptr, nullptr));
         else
             app_read(memories->app, memory->handle, bytes, contents);
 

@@ -91,8 +91,8 @@ static void fill_permutation(const struct type *type, uint64_t seed, void *value
 static void fill_random(const struct type *type, char *line, bool summed, uint64_t seed,
                         void *values, size_t count)
 {
-    long double low = strtold(required_word(&line, "lowest value"), NULL);
-    long double high = strtold(required_word(&line, "highest value"), NULL);
+    long double low = strtold(required_word(&line, "lowest value"), nullptr);
+    long double high = strtold(required_word(&line, "highest value"), nullptr);
     long double span = high - low + (type->kind != FLOATING);
     long double sum = 0;
     for (size_t i = 0; i < count; i++) {

@@ -2,7 +2,6 @@
 #ifndef RUNNER_VALUES_H
 #define RUNNER_VALUES_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -3,7 +3,6 @@
 #include "host/format/blocks.h"
 
 #include <glib.h>
-#include <stdbool.h>
 
 enum { MAX_BLOCKS = 256 };
 

@@ -9,9 +9,8 @@ static jmp_buf refusal;
 static GPtrArray *pool;
 
 /* The instrumenter's own end the process, and keep their memory until then. */
-void refuse(const char *format, ...)
+void refuse(const char *, ...)
 {
-    (void)format;
     longjmp(refusal, 1);
 }
 

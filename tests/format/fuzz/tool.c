@@ -19,7 +19,7 @@ static void unpack(const char *from, const char *to, bool with_timeline)
     struct block_writer *out = block_writer_create(to, &file.header);
     if (!out)
         err(EXIT_FAILURE, "%s", to);
-    struct codec codec = {0};
+    struct codec codec = {};
     for (size_t i = 0; i < file.block_count; i++) {
         struct block block = file.blocks[i];
         if (block.type == BLOCK_CHANNEL && !with_timeline)
@@ -40,12 +40,13 @@ static void unpack(const char *from, const char *to, bool with_timeline)
 
 static void copy_resealed(const char *from, const char *to)
 {
-    g_autofree char *contents = NULL;
+    g_autofree char *contents = nullptr;
     gsize size;
-    if (!g_file_get_contents(from, &contents, &size, NULL))
+    if (!g_file_get_contents(from, &contents, &size, nullptr))
         err(EXIT_FAILURE, "%s", from);
     reseal((uint8_t *)contents, size);
-    if (!g_file_set_contents_full(to, contents, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, NULL))
+    if (!g_file_set_contents_full(to, contents, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600,
+                                  nullptr))
         err(EXIT_FAILURE, "%s", to);
 }
 

@@ -112,7 +112,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     int descriptor = memfd_create("trace", 0);
     g_assert(write(descriptor, file, size) == (ssize_t)size);
     g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", descriptor);
-    struct cltrail_trace *trace = cltrail_open(path, NULL, NULL);
+    struct cltrail_trace *trace = cltrail_open(path, nullptr, nullptr);
     const char *part = getenv("FUZZ_PART");
     bool small = trace && cltrail_launch_count(trace) <= LAUNCHES;
     if (small && !g_strcmp0(part, "timeline"))

@@ -10,22 +10,21 @@
 static void try_launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                        const size_t *global, const size_t *local)
 {
-    cl_int status =
-        clEnqueueNDRangeKernel(queue, kernel, dimensions, NULL, global, local, 0, NULL, NULL);
+    cl_int status = clEnqueueNDRangeKernel(queue, kernel, dimensions, nullptr, global, local, 0,
+                                           nullptr, nullptr);
     printf(" %d", status);
     EXPECT(status != CL_SUCCESS);
 }
 
 /* Only mistakes that every runtime survives and refuses. */
-static void invalid_launches(struct app *app, char **arguments)
+static void invalid_launches(struct app *app, char **)
 {
-    (void)arguments;
     const size_t global[4] = {ITEMS, 1, 1, 1}, local[4] = {LOCAL, 1, 1, 1}, uneven = LOCAL - 1;
     const size_t huge = 1 << 20;
     struct counting counting = counting_open(app);
     for (int i = 0; i < COUNTING_KERNELS; i++) {
         cl_kernel kernel = counting.kernels[i];
-        try_launch(NULL, kernel, 1, global, local);
+        try_launch(nullptr, kernel, 1, global, local);
         try_launch(app->queue, kernel, 0, global, local);
         try_launch(app->queue, kernel, 4, global, local);
         try_launch(app->queue, kernel, 1, global, &uneven);
@@ -47,29 +46,33 @@ static void print_refusal(const void *object, const cl_int *status)
     EXPECT(!object);
 }
 
-static void invalid_calls(struct app *app, char **arguments)
+static void invalid_calls(struct app *app, char **)
 {
-    (void)arguments;
-    const char *no_string = NULL;
+    const char *no_string = nullptr;
     cl_int status = 0;
-    cl_mem buffer = app_buffer(app, BYTES, NULL);
-    print_refusal(clCreateProgramWithSource(app->context, 1, &no_string, NULL, &status), &status);
-    print_refusal(clCreateProgramWithSource(NULL, 0, NULL, NULL, &status), &status);
-    print_refusal(
-        clCreateProgramWithBinary(app->context, 1, &app->device, NULL, NULL, NULL, &status),
-        &status);
-    print_refusal(clCreateKernel(NULL, "add", &status), &status);
-    print_refusal(clCreateBuffer(app->context, 0, 0, NULL, &status), &status);
-    print_refusal(clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, NULL, &status),
+    cl_mem buffer = app_buffer(app, BYTES, nullptr);
+    print_refusal(clCreateProgramWithSource(app->context, 1, &no_string, nullptr, &status),
                   &status);
-    print_refusal(clCreateCommandQueue(app->context, NULL, 0, &status), &status);
-    print_refusal(clCreateUserEvent(NULL, &status), &status);
-    printf(" %d", clBuildProgram(NULL, 0, NULL, NULL, NULL, NULL));
-    printf(" %d", clSetKernelArg(NULL, 0, 0, NULL));
-    printf(" %d", clEnqueueWriteBuffer(app->queue, NULL, CL_TRUE, 0, 4, &status, 0, NULL, NULL));
-    printf(" %d", clEnqueueWriteBuffer(NULL, buffer, CL_TRUE, 0, 4, &status, 0, NULL, NULL));
-    printf(" %d %d %d", clReleaseKernel(NULL), clReleaseMemObject(NULL), clRetainEvent(NULL));
-    printf(" %d %d %d\n", clReleaseProgram(NULL), clReleaseCommandQueue(NULL), clFinish(NULL));
+    print_refusal(clCreateProgramWithSource(nullptr, 0, nullptr, nullptr, &status), &status);
+    print_refusal(clCreateProgramWithBinary(app->context, 1, &app->device, nullptr, nullptr,
+                                            nullptr, &status),
+                  &status);
+    print_refusal(clCreateKernel(nullptr, "add", &status), &status);
+    print_refusal(clCreateBuffer(app->context, 0, 0, nullptr, &status), &status);
+    print_refusal(clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, nullptr, &status),
+                  &status);
+    print_refusal(clCreateCommandQueue(app->context, nullptr, 0, &status), &status);
+    print_refusal(clCreateUserEvent(nullptr, &status), &status);
+    printf(" %d", clBuildProgram(nullptr, 0, nullptr, nullptr, nullptr, nullptr));
+    printf(" %d", clSetKernelArg(nullptr, 0, 0, nullptr));
+    printf(" %d",
+           clEnqueueWriteBuffer(app->queue, nullptr, CL_TRUE, 0, 4, &status, 0, nullptr, nullptr));
+    printf(" %d",
+           clEnqueueWriteBuffer(nullptr, buffer, CL_TRUE, 0, 4, &status, 0, nullptr, nullptr));
+    printf(" %d %d %d", clReleaseKernel(nullptr), clReleaseMemObject(nullptr),
+           clRetainEvent(nullptr));
+    printf(" %d %d %d\n", clReleaseProgram(nullptr), clReleaseCommandQueue(nullptr),
+           clFinish(nullptr));
     CHECK(clReleaseMemObject(buffer));
 }
 
@@ -100,35 +103,34 @@ static void *launch_from_thread(void *argument)
         CHECK(clReleaseCommandQueue(shared->app->queue));
     }
     CHECK(clReleaseCommandQueue(own.queue));
-    return NULL;
+    return nullptr;
 }
 
-static void threads(struct app *app, char **arguments)
+static void threads(struct app *app, char **)
 {
-    (void)arguments;
-    struct shared shared = {app, app_build(app, counting_source, ""), app_buffer(app, BYTES, NULL)};
+    struct shared shared = {app, app_build(app, counting_source, ""),
+                            app_buffer(app, BYTES, nullptr)};
     pthread_t started[THREADS];
     for (int i = 0; i < THREADS; i++)
-        EXPECT(pthread_create(&started[i], NULL, launch_from_thread, &shared) == 0);
+        EXPECT(pthread_create(&started[i], nullptr, launch_from_thread, &shared) == 0);
     for (int i = 0; i < THREADS; i++)
-        pthread_join(started[i], NULL);
+        pthread_join(started[i], nullptr);
     expect_counts(app, shared.counts, THREADS * THREAD_ROUNDS * COUNTING_KERNELS);
     CHECK(clReleaseMemObject(shared.counts));
     CHECK(clReleaseProgram(shared.program));
 }
 
 /* Round r launches kernel r % 3 on a buffer of r + 1 times the usual size, and frees everything. */
-static void reused_handles(struct app *app, char **arguments)
+static void reused_handles(struct app *app, char **)
 {
-    (void)arguments;
     cl_program program = app_build(app, counting_source, "");
     for (int round = 0; round < 12; round++) {
         struct app own = *app;
         own.queue = new_queue(app, 0);
         cl_kernel kernel = app_kernel(program, counting_names[round % COUNTING_KERNELS]);
-        cl_mem counts = app_buffer(app, (size_t)(round + 1) * BYTES, NULL);
+        cl_mem counts = app_buffer(app, (size_t)(round + 1) * BYTES, nullptr);
         set_buffer(kernel, 0, counts);
-        launch(own.queue, kernel, NULL, NULL);
+        launch(own.queue, kernel, nullptr, nullptr);
         expect_counts(&own, counts, 1);
         CHECK(clReleaseMemObject(counts));
         CHECK(clReleaseKernel(kernel));
@@ -138,15 +140,14 @@ static void reused_handles(struct app *app, char **arguments)
 }
 
 /* Everything but the counts is changed or released while the launches wait. */
-static void user_event_set_later(struct app *app, char **arguments)
+static void user_event_set_later(struct app *app, char **)
 {
-    (void)arguments;
     struct counting counting = counting_open(app);
-    cl_mem counts = counting.counts, other = app_buffer(app, BYTES, NULL);
+    cl_mem counts = counting.counts, other = app_buffer(app, BYTES, nullptr);
     cl_event start = new_user_event(app);
     for (int round = 0; round < 2; round++)
         for (int i = 0; i < COUNTING_KERNELS; i++)
-            launch(app->queue, counting.kernels[i], start, NULL);
+            launch(app->queue, counting.kernels[i], start, nullptr);
     for (int i = 0; i < COUNTING_KERNELS; i++)
         set_buffer(counting.kernels[i], 0, other);
     CHECK(clRetainMemObject(counts));
@@ -161,9 +162,8 @@ static void user_event_set_later(struct app *app, char **arguments)
 }
 
 /* What a failure does to later commands of its queue is up to the driver, so each has its own. */
-static void user_event_fails(struct app *app, char **arguments)
+static void user_event_fails(struct app *app, char **)
 {
-    (void)arguments;
     struct counting counting = counting_open(app);
     counting_launch_all(&counting, app->queue);
     CHECK(clFinish(app->queue));
@@ -180,13 +180,12 @@ static void user_event_fails(struct app *app, char **arguments)
 }
 
 /* A chain of launches must finish while an earlier command of the queue is still blocked. */
-static void out_of_order(struct app *app, char **arguments)
+static void out_of_order(struct app *app, char **)
 {
-    (void)arguments;
     cl_command_queue queue = new_queue(app, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     struct counting counting = counting_open(app), held = counting_open(app);
-    cl_event start = new_user_event(app), last = NULL;
-    launch(queue, held.kernels[STREAMED], start, NULL);
+    cl_event start = new_user_event(app), last = nullptr;
+    launch(queue, held.kernels[STREAMED], start, nullptr);
     for (int i = 2 * COUNTING_KERNELS - 1; i >= 0; i--) {
         cl_event event;
         launch(queue, counting.kernels[i % COUNTING_KERNELS], last, &event);
@@ -210,27 +209,26 @@ static void out_of_order(struct app *app, char **arguments)
 static cl_ulong profile(cl_event event, cl_profiling_info name)
 {
     cl_ulong time;
-    CHECK(clGetEventProfilingInfo(event, name, sizeof time, &time, NULL));
+    CHECK(clGetEventProfilingInfo(event, name, sizeof time, &time, nullptr));
     return time;
 }
 
 /* A long launch with a stream: its event must span most of the time between its neighbours. */
-static void event_describes_launch(struct app *app, char **arguments)
+static void event_describes_launch(struct app *app, char **)
 {
-    (void)arguments;
     const size_t global = 1 << 22, local = LOCAL;
     cl_command_queue queue = new_queue(app, CL_QUEUE_PROFILING_ENABLE), owner;
     struct counting counting = counting_open(app);
-    cl_mem counts = app_buffer(app, global * sizeof(cl_int), NULL);
+    cl_mem counts = app_buffer(app, global * sizeof(cl_int), nullptr);
     cl_event before, event;
     cl_command_type type;
     set_buffer(counting.kernels[STREAMED], 0, counts);
-    launch(queue, counting.kernels[REGULAR], NULL, &before);
-    CHECK(clEnqueueNDRangeKernel(queue, counting.kernels[STREAMED], 1, NULL, &global, &local, 0,
-                                 NULL, &event));
+    launch(queue, counting.kernels[REGULAR], nullptr, &before);
+    CHECK(clEnqueueNDRangeKernel(queue, counting.kernels[STREAMED], 1, nullptr, &global, &local, 0,
+                                 nullptr, &event));
     CHECK(clWaitForEvents(1, &event));
-    CHECK(clGetEventInfo(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL));
-    CHECK(clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof owner, &owner, NULL));
+    CHECK(clGetEventInfo(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, nullptr));
+    CHECK(clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof owner, &owner, nullptr));
     EXPECT(type == CL_COMMAND_NDRANGE_KERNEL && owner == queue);
     cl_ulong start = profile(event, CL_PROFILING_COMMAND_START);
     EXPECT(profile(event, CL_PROFILING_COMMAND_QUEUED) <=
@@ -247,9 +245,8 @@ static void event_describes_launch(struct app *app, char **arguments)
 }
 
 /* One argument is a whole buffer, the next its upper half, and the last is null. */
-static void aliases(struct app *app, char **arguments)
+static void aliases(struct app *app, char **)
 {
-    (void)arguments;
     cl_program program =
         app_build(app,
                   "__kernel void add(__global int *all, __global int *upper, __global int *no) {\n"
@@ -258,15 +255,15 @@ static void aliases(struct app *app, char **arguments)
                   "    all[all[256 + id]] += no ? no[id] : 1; }\n",
                   "");
     cl_kernel kernel = app_kernel(program, "add");
-    cl_mem all = app_buffer(app, 2 * BYTES, NULL);
+    cl_mem all = app_buffer(app, 2 * BYTES, nullptr);
     cl_mem upper = clCreateSubBuffer(all, 0, CL_BUFFER_CREATE_TYPE_REGION,
-                                     &(cl_buffer_region){BYTES, BYTES}, NULL);
+                                     &(cl_buffer_region){BYTES, BYTES}, nullptr);
     set_buffer(kernel, 0, all);
     set_buffer(kernel, 1, upper);
-    set_buffer(kernel, 2, NULL);
-    launch(app->queue, kernel, NULL, NULL);
-    CHECK(clSetKernelArg(kernel, 2, sizeof(cl_mem), NULL));
-    launch(app->queue, kernel, NULL, NULL);
+    set_buffer(kernel, 2, nullptr);
+    launch(app->queue, kernel, nullptr, nullptr);
+    CHECK(clSetKernelArg(kernel, 2, sizeof(cl_mem), nullptr));
+    launch(app->queue, kernel, nullptr, nullptr);
     expect_counts(app, all, 2);
     CHECK(clReleaseKernel(kernel));
     CHECK(clReleaseMemObject(upper));
@@ -274,31 +271,28 @@ static void aliases(struct app *app, char **arguments)
     CHECK(clReleaseProgram(program));
 }
 
-static void note_destroyed(cl_mem memory, void *destroyed)
+static void note_destroyed(cl_mem, void *destroyed)
 {
-    (void)memory;
     *(atomic_bool *)destroyed = true;
 }
 
 static atomic_int child_signals;
 
-static void count_child_signal(int number)
+static void count_child_signal(int)
 {
-    (void)number;
     child_signals++;
 }
 
 /* The layer's child processes and references must not show. */
-static void unnoticed(struct app *app, char **arguments)
+static void unnoticed(struct app *app, char **)
 {
-    (void)arguments;
     static atomic_bool destroyed;
     signal(SIGCHLD, count_child_signal);
     struct counting counting = counting_open(app);
     CHECK(clSetMemObjectDestructorCallback(counting.counts, note_destroyed, &destroyed));
     counting_launch_all(&counting, app->queue);
     expect_counts(app, counting.counts, COUNTING_KERNELS);
-    EXPECT(wait(NULL) < 0 && errno == ECHILD);
+    EXPECT(wait(nullptr) < 0 && errno == ECHILD);
     printf("%d\n", child_signals);
     CHECK(clRetainProgram(counting.program));
     counting_close(&counting);
@@ -310,7 +304,7 @@ static void unnoticed(struct app *app, char **arguments)
 /* many ROUNDS: launches without ever waiting, then prints its peak memory in KiB on stderr. */
 static void many(struct app *app, char **arguments)
 {
-    int rounds = (int)strtol(arguments[0], NULL, 10);
+    int rounds = (int)strtol(arguments[0], nullptr, 10);
     struct counting counting = counting_open(app);
     for (int round = 0; round < rounds; round++)
         counting_launch_all(&counting, app->queue);

@@ -26,7 +26,7 @@ const char *const counting_names[] = {"regular", "bounded", "streamed"};
 
 struct counting counting_from(const struct app *app, cl_program program)
 {
-    struct counting counting = {.program = program, .counts = app_buffer(app, BYTES, NULL)};
+    struct counting counting = {.program = program, .counts = app_buffer(app, BYTES, nullptr)};
     for (int i = 0; i < COUNTING_KERNELS; i++) {
         counting.kernels[i] = app_kernel(program, counting_names[i]);
         set_buffer(counting.kernels[i], 0, counting.counts);
@@ -42,7 +42,7 @@ struct counting counting_open(const struct app *app)
 void counting_launch_all(const struct counting *counting, cl_command_queue queue)
 {
     for (int i = 0; i < COUNTING_KERNELS; i++)
-        launch(queue, counting->kernels[i], NULL, NULL);
+        launch(queue, counting->kernels[i], nullptr, nullptr);
 }
 
 void counting_close(struct counting *counting)
@@ -61,8 +61,8 @@ void set_buffer(cl_kernel kernel, cl_uint index, cl_mem buffer)
 void launch(cl_command_queue queue, cl_kernel kernel, cl_event after, cl_event *event)
 {
     const size_t global = ITEMS, local = LOCAL;
-    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &local, after != NULL,
-                                 after ? &after : NULL, event));
+    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &global, &local, after != nullptr,
+                                 after ? &after : nullptr, event));
 }
 
 void expect_counts(const struct app *app, cl_mem counts, cl_int expected)
@@ -85,14 +85,15 @@ void require(bool present, const char *what)
 bool has_extension(const struct app *app, const char *name)
 {
     char extensions[1 << 14];
-    CHECK(clGetDeviceInfo(app->device, CL_DEVICE_EXTENSIONS, sizeof extensions, extensions, NULL));
+    CHECK(
+        clGetDeviceInfo(app->device, CL_DEVICE_EXTENSIONS, sizeof extensions, extensions, nullptr));
     return strstr(extensions, name);
 }
 
 unsigned device_version(const struct app *app)
 {
     char text[256];
-    CHECK(clGetDeviceInfo(app->device, CL_DEVICE_VERSION, sizeof text, text, NULL));
+    CHECK(clGetDeviceInfo(app->device, CL_DEVICE_VERSION, sizeof text, text, nullptr));
     const char *digits = text + strlen("OpenCL ");
     return (unsigned)(digits[0] - '0') * 10 + (unsigned)(digits[2] - '0');
 }
@@ -100,7 +101,7 @@ unsigned device_version(const struct app *app)
 void *extension_function(const struct app *app, const char *name)
 {
     cl_platform_id platform;
-    CHECK(clGetDeviceInfo(app->device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL));
+    CHECK(clGetDeviceInfo(app->device, CL_DEVICE_PLATFORM, sizeof platform, &platform, nullptr));
     void *function = clGetExtensionFunctionAddressForPlatform(platform, name);
     require(function, name);
     return function;
@@ -108,7 +109,7 @@ void *extension_function(const struct app *app, const char *name)
 
 cl_command_queue new_queue(const struct app *app, cl_command_queue_properties properties)
 {
-    cl_command_queue queue = clCreateCommandQueue(app->context, app->device, properties, NULL);
+    cl_command_queue queue = clCreateCommandQueue(app->context, app->device, properties, nullptr);
     require(queue, "such a queue");
     return queue;
 }
@@ -123,14 +124,14 @@ cl_event new_user_event(const struct app *app)
 
 void sleep_milliseconds(long milliseconds)
 {
-    nanosleep(&(struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000}, NULL);
+    nanosleep(&(struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000}, nullptr);
 }
 
 int main(int argc, char **argv)
 {
     const struct scenario *const lists[] = {program_scenarios, launch_scenarios, stored_scenarios,
                                             survival_scenarios};
-    setvbuf(stdout, NULL, _IOLBF, 0);
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     for (size_t i = 0; argc > 1 && i < sizeof lists / sizeof *lists; i++)
         for (const struct scenario *scenario = lists[i]; scenario->name; scenario++)
             if (!strcmp(scenario->name, argv[1])) {

@@ -8,7 +8,7 @@
 static cl_program from_source(const struct app *app, const char *source)
 {
     cl_int status;
-    cl_program program = clCreateProgramWithSource(app->context, 1, &source, NULL, &status);
+    cl_program program = clCreateProgramWithSource(app->context, 1, &source, nullptr, &status);
     CHECK(status);
     return program;
 }
@@ -17,9 +17,9 @@ static cl_program from_source(const struct app *app, const char *source)
 static void run_add(const struct app *app, cl_program program, cl_int expected)
 {
     cl_kernel kernel = app_kernel(program, "add");
-    cl_mem counts = app_buffer(app, 2 * BYTES, NULL);
+    cl_mem counts = app_buffer(app, 2 * BYTES, nullptr);
     set_buffer(kernel, 0, counts);
-    launch(app->queue, kernel, NULL, NULL);
+    launch(app->queue, kernel, nullptr, nullptr);
     expect_counts(app, counts, expected);
     CHECK(clReleaseKernel(kernel));
     CHECK(clReleaseMemObject(counts));
@@ -33,9 +33,8 @@ static void run_counting(const struct app *app, cl_program program)
     counting_close(&counting);
 }
 
-static void plain(struct app *app, char **arguments)
+static void plain(struct app *app, char **)
 {
-    (void)arguments;
     run_counting(app, app_build(app, counting_source, ""));
 }
 
@@ -50,34 +49,32 @@ static void file(struct app *app, char **arguments)
     free(source);
 }
 
-static void several_strings(struct app *app, char **arguments)
+static void several_strings(struct app *app, char **)
 {
-    (void)arguments;
     const char *strings[] = {"__kernel void add(__global int *counts)\n{ coNOT THIS", "unts[get_",
                              "global_id(0)] += 1; }\n#error nor this"};
     const size_t lengths[] = {strlen(strings[0]) - strlen("NOT THIS"), 0, strcspn(strings[2], "#")};
-    cl_program program = clCreateProgramWithSource(app->context, 3, strings, lengths, NULL);
-    CHECK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    cl_program program = clCreateProgramWithSource(app->context, 3, strings, lengths, nullptr);
+    CHECK(clBuildProgram(program, 0, nullptr, nullptr, nullptr, nullptr));
     run_add(app, program, 1);
     CHECK(clReleaseProgram(program));
 }
 
-static void build_error(struct app *app, char **arguments)
+static void build_error(struct app *app, char **)
 {
-    (void)arguments;
     char log[4096];
     cl_program program = from_source(app, "__kernel void add(__global int *c)\n{ c[0] = oops; }");
-    printf("%d\n", clBuildProgram(program, 0, NULL, "", NULL, NULL));
-    CHECK(clGetProgramBuildInfo(program, app->device, CL_PROGRAM_BUILD_LOG, sizeof log, log, NULL));
+    printf("%d\n", clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
+    CHECK(clGetProgramBuildInfo(program, app->device, CL_PROGRAM_BUILD_LOG, sizeof log, log,
+                                nullptr));
     const char *message = strstr(log, ":2:"); /* after the name of a temporary file */
     EXPECT(message);
     printf("%.*s\n", (int)strcspn(message, "\n"), message);
     CHECK(clReleaseProgram(program));
 }
 
-static void count_callback(cl_program program, void *calls)
+static void count_callback(cl_program, void *calls)
 {
-    (void)program;
     ++*(atomic_int *)calls;
 }
 
@@ -87,9 +84,8 @@ static void wait_for_calls(atomic_int *calls, int expected)
         sleep_milliseconds(1);
 }
 
-static void compile_and_link(struct app *app, char **arguments)
+static void compile_and_link(struct app *app, char **)
 {
-    (void)arguments;
     static atomic_int calls;
     const char *name = "step.h";
     cl_program header = from_source(app, "void advance(__global int *at);\n");
@@ -98,11 +94,12 @@ static void compile_and_link(struct app *app, char **arguments)
                          "__kernel void add(__global int *c) { advance(c + get_global_id(0)); }\n"),
         from_source(app, "#include \"step.h\"\n"
                          "void advance(__global int *at)\n{\n    *at += STEP;\n}\n")};
-    CHECK(clCompileProgram(objects[0], 0, NULL, "", 1, &header, &name, NULL, NULL));
-    CHECK(clCompileProgram(objects[1], 0, NULL, "-DSTEP=3", 1, &header, &name, NULL, NULL));
+    CHECK(clCompileProgram(objects[0], 0, nullptr, "", 1, &header, &name, nullptr, nullptr));
+    CHECK(
+        clCompileProgram(objects[1], 0, nullptr, "-DSTEP=3", 1, &header, &name, nullptr, nullptr));
     cl_int status;
     cl_program linked =
-        clLinkProgram(app->context, 0, NULL, "", 2, objects, count_callback, &calls, &status);
+        clLinkProgram(app->context, 0, nullptr, "", 2, objects, count_callback, &calls, &status);
     CHECK(status);
     wait_for_calls(&calls, 1);
     CHECK(clReleaseProgram(header));
@@ -112,49 +109,47 @@ static void compile_and_link(struct app *app, char **arguments)
     CHECK(clReleaseProgram(linked));
 }
 
-static void build_callback(struct app *app, char **arguments)
+static void build_callback(struct app *app, char **)
 {
-    (void)arguments;
     static atomic_int calls;
     cl_program program = from_source(app, counting_source);
-    CHECK(clBuildProgram(program, 0, NULL, "", count_callback, &calls));
+    CHECK(clBuildProgram(program, 0, nullptr, "", count_callback, &calls));
     wait_for_calls(&calls, 1);
     run_counting(app, program);
     EXPECT(calls == 1);
 }
 
 /* The first build writes element SPARE + id as well, and the second another. */
-static void rebuild(struct app *app, char **arguments)
+static void rebuild(struct app *app, char **)
 {
-    (void)arguments;
     cl_program program = from_source(app, "__kernel void add(__global int *c) {\n"
                                           "    c[get_global_id(0)] += 1;\n"
                                           "    if (get_global_id(0) == 0) c[SPARE] = 1; }\n");
-    CHECK(clBuildProgram(program, 0, NULL, "-DSPARE=300", NULL, NULL));
+    CHECK(clBuildProgram(program, 0, nullptr, "-DSPARE=300", nullptr, nullptr));
     run_add(app, program, 1);
     sleep_milliseconds(50); /* a driver may let go of a finished launch's kernel late */
-    CHECK(clBuildProgram(program, 0, NULL, "-DSPARE=400", NULL, NULL));
+    CHECK(clBuildProgram(program, 0, nullptr, "-DSPARE=400", nullptr, nullptr));
     cl_kernel attached = app_kernel(program, "add");
-    printf("%d\n", clBuildProgram(program, 1, NULL, "-DSPARE=500", NULL, NULL));
+    printf("%d\n", clBuildProgram(program, 1, nullptr, "-DSPARE=500", nullptr, nullptr));
     run_add(app, program, 1);
     CHECK(clReleaseKernel(attached));
     CHECK(clReleaseProgram(program));
 }
 
 /* One program for all of the platform's devices, then a second context. */
-static void devices_and_contexts(struct app *app, char **arguments)
+static void devices_and_contexts(struct app *app, char **)
 {
-    (void)arguments;
     enum { MAX_DEVICES = 2 };
     cl_platform_id platform;
     cl_device_id devices[MAX_DEVICES];
     cl_uint count;
-    CHECK(clGetDeviceInfo(app->device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL));
+    CHECK(clGetDeviceInfo(app->device, CL_DEVICE_PLATFORM, sizeof platform, &platform, nullptr));
     CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES, devices, &count));
     count = count < MAX_DEVICES ? count : MAX_DEVICES;
-    struct app other = {.context = clCreateContext(NULL, count, devices, NULL, NULL, NULL)};
+    struct app other = {.context =
+                            clCreateContext(nullptr, count, devices, nullptr, nullptr, nullptr)};
     cl_program program = from_source(&other, counting_source);
-    CHECK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+    CHECK(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
     for (cl_uint i = 0; i < count; i++) {
         other.device = devices[i];
         other.queue = new_queue(&other, 0);
@@ -164,40 +159,39 @@ static void devices_and_contexts(struct app *app, char **arguments)
     }
     CHECK(clReleaseProgram(program));
     CHECK(clReleaseContext(other.context));
-    plain(app, NULL);
+    plain(app, nullptr);
 }
 
-static void sub_device(struct app *app, char **arguments)
+static void sub_device(struct app *app, char **)
 {
-    (void)arguments;
     const cl_device_partition_property equally[] = {CL_DEVICE_PARTITION_EQUALLY, 1, 0};
     cl_device_id parts[1024];
     cl_uint most = 0;
-    clGetDeviceInfo(app->device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES, sizeof most, &most, NULL);
+    clGetDeviceInfo(app->device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES, sizeof most, &most, nullptr);
     require(most > 1, "sub-devices");
-    CHECK(clCreateSubDevices(app->device, equally, 1024, parts, NULL));
-    struct app part = {parts[0], clCreateContext(NULL, 1, parts, NULL, NULL, NULL), NULL};
+    CHECK(clCreateSubDevices(app->device, equally, 1024, parts, nullptr));
+    struct app part = {parts[0], clCreateContext(nullptr, 1, parts, nullptr, nullptr, nullptr),
+                       nullptr};
     part.queue = new_queue(&part, 0);
-    plain(&part, NULL);
+    plain(&part, nullptr);
     app_close(&part);
 }
 
 /* The program is released first, and each kernel also runs as a task. */
-static void all_kernels(struct app *app, char **arguments)
+static void all_kernels(struct app *app, char **)
 {
-    (void)arguments;
     cl_program program = app_build(app, counting_source, "");
     cl_kernel kernels[COUNTING_KERNELS];
-    CHECK(clCreateKernelsInProgram(program, COUNTING_KERNELS, kernels, NULL));
+    CHECK(clCreateKernelsInProgram(program, COUNTING_KERNELS, kernels, nullptr));
     CHECK(clReleaseProgram(program));
-    cl_mem counts = app_buffer(app, BYTES, NULL);
+    cl_mem counts = app_buffer(app, BYTES, nullptr);
     for (int i = 0; i < COUNTING_KERNELS; i++) {
         cl_event event;
         cl_command_type type;
         set_buffer(kernels[i], 0, counts);
-        launch(app->queue, kernels[i], NULL, NULL);
-        CHECK(clEnqueueTask(app->queue, kernels[i], 0, NULL, &event));
-        CHECK(clGetEventInfo(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL));
+        launch(app->queue, kernels[i], nullptr, nullptr);
+        CHECK(clEnqueueTask(app->queue, kernels[i], 0, nullptr, &event));
+        CHECK(clGetEventInfo(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, nullptr));
         printf("%#x\n", type);
         CHECK(clReleaseEvent(event));
     }
@@ -209,15 +203,14 @@ static void all_kernels(struct app *app, char **arguments)
     CHECK(clReleaseMemObject(counts));
 }
 
-static void clone_kernel(struct app *app, char **arguments)
+static void clone_kernel(struct app *app, char **)
 {
-    (void)arguments;
     require(device_version(app) >= 21, "clCloneKernel");
     struct counting counting = counting_open(app);
-    cl_mem other = app_buffer(app, BYTES, NULL);
-    cl_kernel clone = clCloneKernel(counting.kernels[BOUNDED], NULL);
+    cl_mem other = app_buffer(app, BYTES, nullptr);
+    cl_kernel clone = clCloneKernel(counting.kernels[BOUNDED], nullptr);
     set_buffer(counting.kernels[BOUNDED], 0, other);
-    launch(app->queue, clone, NULL, NULL);
+    launch(app->queue, clone, nullptr, nullptr);
     expect_counts(app, counting.counts, 1);
     expect_counts(app, other, 0);
     CHECK(clReleaseKernel(clone));
@@ -230,9 +223,9 @@ static void save_binary(struct app *app, char **arguments)
 {
     cl_program program = app_build(app, counting_source, "");
     size_t size;
-    CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
+    CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr));
     unsigned char *binary = app_allocate(size);
-    CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
+    CHECK(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, nullptr));
     FILE *out = fopen(arguments[0], "wb");
     EXPECT(out && fwrite(binary, 1, size, out) == size && fclose(out) == 0);
     free(binary);
@@ -250,16 +243,15 @@ static void load_binary(struct app *app, char **arguments)
     fclose(in);
     cl_int status;
     cl_program program =
-        clCreateProgramWithBinary(app->context, 1, &app->device, &size, &binary, NULL, &status);
+        clCreateProgramWithBinary(app->context, 1, &app->device, &size, &binary, nullptr, &status);
     CHECK(status);
-    CHECK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+    CHECK(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
     run_counting(app, program);
 }
 
 /* The module of `__kernel void add(__global int *counts) {}`, assembled by hand. */
-static void spirv(struct app *app, char **arguments)
+static void spirv(struct app *app, char **)
 {
-    (void)arguments;
 #define OP(code, ...) (sizeof((uint32_t[]){0, __VA_ARGS__}) / 4) << 16 | (code), __VA_ARGS__
     enum { VOID = 1, INT, POINTER, SIGNATURE, ADD, COUNTS, LABEL, BOUND };
     const uint32_t module[] = {0x07230203,
@@ -281,27 +273,29 @@ static void spirv(struct app *app, char **arguments)
                                1 << 16 | 253, /* return */
                                1 << 16 | 56};
     cl_program program = device_version(app) >= 21
-                             ? clCreateProgramWithIL(app->context, module, sizeof module, NULL)
-                             : NULL;
-    require(program && clBuildProgram(program, 0, NULL, "", NULL, NULL) == CL_SUCCESS, "SPIR-V");
+                             ? clCreateProgramWithIL(app->context, module, sizeof module, nullptr)
+                             : nullptr;
+    require(program && clBuildProgram(program, 0, nullptr, "", nullptr, nullptr) == CL_SUCCESS,
+            "SPIR-V");
     run_add(app, program, 0);
     CHECK(clReleaseProgram(program));
 }
 
 #define EXTENSION(name) ((name##_fn)extension_function(app, #name))
 
-static void command_buffer(struct app *app, char **arguments)
+static void command_buffer(struct app *app, char **)
 {
-    (void)arguments;
     require(has_extension(app, "cl_khr_command_buffer"), "command buffers");
     const size_t global = ITEMS, local = LOCAL;
     struct counting counting = counting_open(app);
-    cl_command_buffer_khr buffer = EXTENSION(clCreateCommandBufferKHR)(1, &app->queue, NULL, NULL);
-    CHECK(EXTENSION(clCommandNDRangeKernelKHR)(buffer, NULL, NULL, counting.kernels[REGULAR], 1,
-                                               NULL, &global, &local, 0, NULL, NULL, NULL));
+    cl_command_buffer_khr buffer =
+        EXTENSION(clCreateCommandBufferKHR)(1, &app->queue, nullptr, nullptr);
+    CHECK(EXTENSION(clCommandNDRangeKernelKHR)(buffer, nullptr, nullptr, counting.kernels[REGULAR],
+                                               1, nullptr, &global, &local, 0, nullptr, nullptr,
+                                               nullptr));
     CHECK(EXTENSION(clFinalizeCommandBufferKHR)(buffer));
-    CHECK(EXTENSION(clEnqueueCommandBufferKHR)(0, NULL, buffer, 0, NULL, NULL));
-    launch(app->queue, counting.kernels[BOUNDED], NULL, NULL);
+    CHECK(EXTENSION(clEnqueueCommandBufferKHR)(0, nullptr, buffer, 0, nullptr, nullptr));
+    launch(app->queue, counting.kernels[BOUNDED], nullptr, nullptr);
     expect_counts(app, counting.counts, 2);
     CHECK(EXTENSION(clReleaseCommandBufferKHR)(buffer));
     counting_close(&counting);
@@ -330,7 +324,7 @@ static void follow_pointers(struct app *app, cl_ulong *table, cl_int *counts,
         CHECK(clSetKernelExecInfo(kernel, indirect, sizeof counts, &counts));
     else
         CHECK(clSetKernelExecInfo(kernel, indirect, sizeof yes, &yes));
-    launch(app->queue, kernel, NULL, NULL);
+    launch(app->queue, kernel, nullptr, nullptr);
     CHECK(clFinish(app->queue));
     for (int i = 0; i < 2 * ITEMS; i++)
         EXPECT(counts[i] == 1);
@@ -338,13 +332,12 @@ static void follow_pointers(struct app *app, cl_ulong *table, cl_int *counts,
     CHECK(clReleaseProgram(program));
 }
 
-static void svm(struct app *app, char **arguments)
+static void svm(struct app *app, char **)
 {
-    (void)arguments;
     const cl_svm_mem_flags flags = CL_MEM_READ_WRITE | CL_MEM_SVM_FINE_GRAIN_BUFFER;
     cl_device_svm_capabilities has = 0;
     if (device_version(app) >= 20)
-        clGetDeviceInfo(app->device, CL_DEVICE_SVM_CAPABILITIES, sizeof has, &has, NULL);
+        clGetDeviceInfo(app->device, CL_DEVICE_SVM_CAPABILITIES, sizeof has, &has, nullptr);
     require(has & CL_DEVICE_SVM_FINE_GRAIN_BUFFER, "fine-grained SVM");
     cl_ulong *table = clSVMAlloc(app->context, flags, ITEMS * sizeof *table, 0);
     cl_int *counts = clSVMAlloc(app->context, flags, 2 * BYTES, 0);
@@ -353,14 +346,13 @@ static void svm(struct app *app, char **arguments)
     clSVMFree(app->context, counts);
 }
 
-static void usm(struct app *app, char **arguments)
+static void usm(struct app *app, char **)
 {
-    (void)arguments;
     require(has_extension(app, "cl_intel_unified_shared_memory"), "USM");
     cl_ulong *table =
-        EXTENSION(clHostMemAllocINTEL)(app->context, NULL, ITEMS * sizeof *table, 0, NULL);
+        EXTENSION(clHostMemAllocINTEL)(app->context, nullptr, ITEMS * sizeof *table, 0, nullptr);
     cl_int *counts =
-        EXTENSION(clSharedMemAllocINTEL)(app->context, app->device, NULL, 2 * BYTES, 0, NULL);
+        EXTENSION(clSharedMemAllocINTEL)(app->context, app->device, nullptr, 2 * BYTES, 0, nullptr);
     follow_pointers(app, table, counts, EXTENSION(clSetKernelArgMemPointerINTEL),
                     CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL);
     CHECK(EXTENSION(clMemFreeINTEL)(app->context, table));
@@ -368,9 +360,8 @@ static void usm(struct app *app, char **arguments)
 }
 
 /* The argument is first a buffer, and then another buffer's address. */
-static void device_address(struct app *app, char **arguments)
+static void device_address(struct app *app, char **)
 {
-    (void)arguments;
     enum { PRIVATE_ADDRESS = 0x5000, ADDRESS = 0x5001 }; /* newer than Debian's headers */
     require(has_extension(app, "cl_ext_buffer_device_address"), "buffers' addresses");
     cl_int (*set_address)(cl_kernel, cl_uint, cl_ulong) =
@@ -378,9 +369,9 @@ static void device_address(struct app *app, char **arguments)
     struct counting counting = counting_open(app);
     cl_mem other = clCreateBufferWithProperties(
         app->context, (cl_mem_properties[]){PRIVATE_ADDRESS, CL_TRUE, 0}, CL_MEM_COPY_HOST_PTR,
-        BYTES, (cl_int[ITEMS]){0}, NULL);
+        BYTES, (cl_int[ITEMS]){}, nullptr);
     cl_ulong address;
-    CHECK(clGetMemObjectInfo(other, ADDRESS, sizeof address, &address, NULL));
+    CHECK(clGetMemObjectInfo(other, ADDRESS, sizeof address, &address, nullptr));
     for (int i = 0; i < COUNTING_KERNELS; i++)
         CHECK(set_address(counting.kernels[i], 0, address));
     counting_launch_all(&counting, app->queue);

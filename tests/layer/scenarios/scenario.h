@@ -7,7 +7,6 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include "examples/app/app.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

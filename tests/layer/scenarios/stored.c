@@ -30,19 +30,19 @@ struct bench {
     int launches;
 };
 
-static _Alignas(4096) cl_int old_values[INDICES], new_values[INDICES];
+static alignas(4096) cl_int old_values[INDICES], new_values[INDICES];
 static const size_t origin[3], row[3] = {INDEX_BYTES, 1, 1}, pixels[3] = {INDICES / 4, 1, 1};
 
 static void run_kernel(cl_command_queue queue, cl_kernel kernel, cl_event after)
 {
     const size_t global = INDICES, local = LOCAL;
-    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &local, after != NULL,
-                                 after ? &after : NULL, NULL));
+    CHECK(clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &global, &local, after != nullptr,
+                                 after ? &after : nullptr, nullptr));
 }
 
 static void look_up_after(struct bench *bench, cl_event after)
 {
-    cl_mem out = bench->outs[bench->launches++] = app_buffer(bench->app, INDEX_BYTES, NULL);
+    cl_mem out = bench->outs[bench->launches++] = app_buffer(bench->app, INDEX_BYTES, nullptr);
     set_buffer(bench->look_up, 0, bench->indices);
     set_buffer(bench->look_up, 1, bench->table);
     set_buffer(bench->look_up, 2, out);
@@ -51,19 +51,19 @@ static void look_up_after(struct bench *bench, cl_event after)
 
 static void look_up(struct bench *bench)
 {
-    look_up_after(bench, NULL);
+    look_up_after(bench, nullptr);
 }
 
 static void write_to(cl_command_queue queue, cl_mem buffer, cl_event after, cl_event *event)
 {
-    CHECK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, INDEX_BYTES, new_values, after != NULL,
-                               after ? &after : NULL, event));
+    CHECK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, INDEX_BYTES, new_values,
+                               after != nullptr, after ? &after : nullptr, event));
 }
 
 static cl_mem whole_sub_buffer(cl_mem buffer)
 {
     return clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION,
-                             &(cl_buffer_region){0, INDEX_BYTES}, NULL);
+                             &(cl_buffer_region){0, INDEX_BYTES}, nullptr);
 }
 
 static cl_mem new_image(const struct bench *bench, cl_mem buffer)
@@ -75,51 +75,51 @@ static cl_mem new_image(const struct bench *bench, cl_mem buffer)
                                  .image_height = 1,
                                  .buffer = buffer};
     cl_mem image =
-        clCreateImage(bench->app->context, CL_MEM_READ_WRITE, &format, &shape, NULL, NULL);
+        clCreateImage(bench->app->context, CL_MEM_READ_WRITE, &format, &shape, nullptr, nullptr);
     require(image, "such images");
     CHECK(clEnqueueWriteImage(bench->queue, image, CL_TRUE, origin, pixels, 0, 0, new_values, 0,
-                              NULL, NULL));
+                              nullptr, nullptr));
     return image;
 }
 
-static void by_nothing(struct bench *bench)
+static void by_nothing(struct bench *)
 {
-    (void)bench;
 }
 
 static void by_write(struct bench *bench)
 {
-    write_to(bench->queue, bench->indices, NULL, NULL);
+    write_to(bench->queue, bench->indices, nullptr, nullptr);
 }
 
 static void by_write_rect(struct bench *bench)
 {
     CHECK(clEnqueueWriteBufferRect(bench->queue, bench->indices, CL_TRUE, origin, origin, row, 0, 0,
-                                   0, 0, new_values, 0, NULL, NULL));
+                                   0, 0, new_values, 0, nullptr, nullptr));
 }
 
 static void by_copy(struct bench *bench)
 {
     CHECK(clEnqueueCopyBuffer(bench->queue, app_buffer(bench->app, INDEX_BYTES, new_values),
-                              bench->indices, 0, 0, INDEX_BYTES, 0, NULL, NULL));
+                              bench->indices, 0, 0, INDEX_BYTES, 0, nullptr, nullptr));
 }
 
 static void by_copy_rect(struct bench *bench)
 {
     CHECK(clEnqueueCopyBufferRect(bench->queue, app_buffer(bench->app, INDEX_BYTES, new_values),
-                                  bench->indices, origin, origin, row, 0, 0, 0, 0, 0, NULL, NULL));
+                                  bench->indices, origin, origin, row, 0, 0, 0, 0, 0, nullptr,
+                                  nullptr));
 }
 
 static void by_fill(struct bench *bench)
 {
     CHECK(clEnqueueFillBuffer(bench->queue, bench->indices, new_values, sizeof(cl_int), 0,
-                              INDEX_BYTES, 0, NULL, NULL));
+                              INDEX_BYTES, 0, nullptr, nullptr));
 }
 
 static void by_copy_from_image(struct bench *bench)
 {
-    CHECK(clEnqueueCopyImageToBuffer(bench->queue, new_image(bench, NULL), bench->indices, origin,
-                                     pixels, 0, 0, NULL, NULL));
+    CHECK(clEnqueueCopyImageToBuffer(bench->queue, new_image(bench, nullptr), bench->indices,
+                                     origin, pixels, 0, 0, nullptr, nullptr));
 }
 
 static void by_image_over_it(struct bench *bench)
@@ -130,13 +130,13 @@ static void by_image_over_it(struct bench *bench)
 static void *map(struct bench *bench)
 {
     return clEnqueueMapBuffer(bench->queue, bench->indices, CL_TRUE, CL_MAP_WRITE, 0, INDEX_BYTES,
-                              0, NULL, NULL, NULL);
+                              0, nullptr, nullptr, nullptr);
 }
 
 static void by_map(struct bench *bench)
 {
     void *mapped = memcpy(map(bench), new_values, INDEX_BYTES);
-    CHECK(clEnqueueUnmapMemObject(bench->queue, bench->indices, mapped, 0, NULL, NULL));
+    CHECK(clEnqueueUnmapMemObject(bench->queue, bench->indices, mapped, 0, nullptr, nullptr));
 }
 
 /* OpenCL does not promise that this and the host pointer work, but apps on CPUs rely on them. */
@@ -158,7 +158,7 @@ static void by_kernel(struct bench *bench)
 {
     cl_kernel set = app_kernel(bench->program, "set");
     set_buffer(set, 0, bench->indices);
-    run_kernel(bench->queue, set, NULL);
+    run_kernel(bench->queue, set, nullptr);
 }
 
 static void set_natively(void *arguments)
@@ -169,7 +169,8 @@ static void set_natively(void *arguments)
 static void require_native_kernels(const struct app *app)
 {
     cl_device_exec_capabilities runs;
-    CHECK(clGetDeviceInfo(app->device, CL_DEVICE_EXECUTION_CAPABILITIES, sizeof runs, &runs, NULL));
+    CHECK(clGetDeviceInfo(app->device, CL_DEVICE_EXECUTION_CAPABILITIES, sizeof runs, &runs,
+                          nullptr));
     require(runs & CL_EXEC_NATIVE_KERNEL, "native kernels");
 }
 
@@ -179,27 +180,27 @@ static void by_native_kernel(struct bench *bench)
     const void *place = &argument;
     require_native_kernels(bench->app);
     CHECK(clEnqueueNativeKernel(bench->queue, set_natively, &argument, sizeof argument, 1,
-                                &bench->indices, &place, 0, NULL, NULL));
+                                &bench->indices, &place, 0, nullptr, nullptr));
 }
 
 static void by_sub_buffer(struct bench *bench)
 {
-    write_to(bench->queue, whole_sub_buffer(bench->indices), NULL, NULL);
+    write_to(bench->queue, whole_sub_buffer(bench->indices), nullptr, nullptr);
 }
 
 static void by_parent(struct bench *bench)
 {
     cl_mem parent;
     CHECK(clGetMemObjectInfo(bench->indices, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent,
-                             NULL));
-    write_to(bench->queue, parent, NULL, NULL);
+                             nullptr));
+    write_to(bench->queue, parent, nullptr, nullptr);
 }
 
 static void by_other_queue(struct bench *bench)
 {
     cl_event written;
     CHECK(clFinish(bench->queue));
-    write_to(new_queue(bench->app, 0), bench->indices, NULL, &written);
+    write_to(new_queue(bench->app, 0), bench->indices, nullptr, &written);
     CHECK(clWaitForEvents(1, &written));
 }
 
@@ -220,16 +221,15 @@ static void by_late_write(struct bench *bench)
     cl_event start = new_user_event(bench->app), written;
     CHECK(clFinish(bench->queue));
     look_up_after(bench, start);
-    write_to(new_queue(bench->app, 0), bench->indices, NULL, &written);
+    write_to(new_queue(bench->app, 0), bench->indices, nullptr, &written);
     CHECK(clWaitForEvents(1, &written));
     CHECK(clSetUserEventStatus(start, CL_COMPLETE));
 }
 
 static sem_t go_on;
 
-static void hold_queue(void *unused)
+static void hold_queue(void *)
 {
-    (void)unused;
     sem_wait(&go_on);
 }
 
@@ -239,7 +239,8 @@ static void by_overtaking(struct bench *bench)
     require_native_kernels(bench->app);
     app_write(bench->app, bench->indices, INDEX_BYTES, old_values);
     sem_init(&go_on, 0, 0);
-    CHECK(clEnqueueNativeKernel(bench->queue, hold_queue, NULL, 0, 0, NULL, NULL, 0, NULL, NULL));
+    CHECK(clEnqueueNativeKernel(bench->queue, hold_queue, nullptr, 0, 0, nullptr, nullptr, 0,
+                                nullptr, nullptr));
     look_up(bench);
     bench->queue = new_queue(bench->app, 0);
     look_up(bench);
@@ -251,9 +252,9 @@ static void by_overtaking(struct bench *bench)
 static void by_svm(struct bench *bench)
 {
     void *shared;
-    CHECK(clGetMemObjectInfo(bench->indices, CL_MEM_HOST_PTR, sizeof shared, &shared, NULL));
-    CHECK(
-        clEnqueueSVMMemcpy(bench->queue, CL_FALSE, shared, new_values, INDEX_BYTES, 0, NULL, NULL));
+    CHECK(clGetMemObjectInfo(bench->indices, CL_MEM_HOST_PTR, sizeof shared, &shared, nullptr));
+    CHECK(clEnqueueSVMMemcpy(bench->queue, CL_FALSE, shared, new_values, INDEX_BYTES, 0, nullptr,
+                             nullptr));
 }
 
 static cl_mem ordinary(const struct app *app)
@@ -269,22 +270,23 @@ static cl_mem as_sub_buffer(const struct app *app)
 static cl_mem unreadable_by_host(const struct app *app)
 {
     return clCreateBuffer(app->context, CL_MEM_COPY_HOST_PTR | CL_MEM_HOST_NO_ACCESS, INDEX_BYTES,
-                          old_values, NULL);
+                          old_values, nullptr);
 }
 
 static cl_mem over_host_memory(const struct app *app)
 {
-    return clCreateBuffer(app->context, CL_MEM_USE_HOST_PTR, INDEX_BYTES, old_values, NULL);
+    return clCreateBuffer(app->context, CL_MEM_USE_HOST_PTR, INDEX_BYTES, old_values, nullptr);
 }
 
 static cl_mem over_svm(const struct app *app)
 {
     void *shared = device_version(app) >= 20
                        ? clSVMAlloc(app->context, CL_MEM_READ_WRITE, INDEX_BYTES, 0)
-                       : NULL;
+                       : nullptr;
     require(shared, "SVM");
-    CHECK(clEnqueueSVMMemcpy(app->queue, CL_TRUE, shared, old_values, INDEX_BYTES, 0, NULL, NULL));
-    return clCreateBuffer(app->context, CL_MEM_USE_HOST_PTR, INDEX_BYTES, shared, NULL);
+    CHECK(clEnqueueSVMMemcpy(app->queue, CL_TRUE, shared, old_values, INDEX_BYTES, 0, nullptr,
+                             nullptr));
+    return clCreateBuffer(app->context, CL_MEM_USE_HOST_PTR, INDEX_BYTES, shared, nullptr);
 }
 
 static const struct way {

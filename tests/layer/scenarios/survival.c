@@ -23,9 +23,8 @@ static void launch_rounds(const struct app *app)
     }
 }
 
-static void exit_without_finish(struct app *app, char **arguments)
+static void exit_without_finish(struct app *app, char **)
 {
-    (void)arguments;
     launch_rounds(app);
     exit(0);
 }
@@ -36,20 +35,18 @@ static void *launch_and_exit(void *app)
     exit(0);
 }
 
-static void exit_from_thread(struct app *app, char **arguments)
+static void exit_from_thread(struct app *app, char **)
 {
-    (void)arguments;
     pthread_t thread;
-    EXPECT(pthread_create(&thread, NULL, launch_and_exit, app) == 0);
-    pthread_join(thread, NULL);
+    EXPECT(pthread_create(&thread, nullptr, launch_and_exit, app) == 0);
+    pthread_join(thread, nullptr);
 }
 
-static void exit_while_blocked(struct app *app, char **arguments)
+static void exit_while_blocked(struct app *app, char **)
 {
-    (void)arguments;
     launch_rounds(app);
     CHECK(clFinish(app->queue));
-    launch(app->queue, counting.kernels[STREAMED], new_user_event(app), NULL);
+    launch(app->queue, counting.kernels[STREAMED], new_user_event(app), nullptr);
     exit(0);
 }
 
@@ -61,17 +58,15 @@ static void launch_at_exit(void)
     puts("counted");
 }
 
-static void calls_at_exit(struct app *app, char **arguments)
+static void calls_at_exit(struct app *app, char **)
 {
-    (void)arguments;
     launch_rounds(app);
     atexit(launch_at_exit);
     exit(0);
 }
 
-static void fork_midway(struct app *app, char **arguments)
+static void fork_midway(struct app *app, char **)
 {
-    (void)arguments;
     launch_rounds(app);
     pid_t child = fork();
     if (child == 0) {
@@ -85,18 +80,16 @@ static void fork_midway(struct app *app, char **arguments)
     expect_counts(app, counting.counts, (ROUNDS + 1) * COUNTING_KERNELS);
 }
 
-static void killed(struct app *app, char **arguments)
+static void killed(struct app *app, char **)
 {
-    (void)arguments;
     launch_rounds(app);
     CHECK(clFinish(app->queue));
     sleep_milliseconds(READABLE_AFTER_MILLISECONDS);
     raise(SIGKILL);
 }
 
-static void crash_in_kernel(struct app *app, char **arguments)
+static void crash_in_kernel(struct app *app, char **)
 {
-    (void)arguments;
     const cl_long far = -(1LL << 60) + 12345;
     cl_kernel kernel = app_kernel(
         app_build(app, "__kernel void wild(__global int *c, long at) { c[at] = 1; }", ""), "wild");
@@ -105,7 +98,7 @@ static void crash_in_kernel(struct app *app, char **arguments)
     sleep_milliseconds(READABLE_AFTER_MILLISECONDS);
     set_buffer(kernel, 0, counting.counts);
     CHECK(clSetKernelArg(kernel, 1, sizeof far, &far));
-    launch(app->queue, kernel, NULL, NULL);
+    launch(app->queue, kernel, nullptr, nullptr);
     clFinish(app->queue);
 }
 
