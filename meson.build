@@ -10,7 +10,8 @@ if not cc.version().version_compare(cc.get_id() == 'gcc' ? '>=16' : '>=22')
   error('cltrail needs GCC 16 or clang 22, not @0@ @1@. Name one in CC.'.format(
     cc.get_id(), cc.version()))
 endif
-add_project_arguments('-D_GNU_SOURCE', '-DCL_TARGET_OPENCL_VERSION=300',
+# -Xpreprocessor keeps ccache 4.7 out of its direct mode, which misses a change to an #embed file.
+add_project_arguments('-Xpreprocessor', '-D_GNU_SOURCE', '-DCL_TARGET_OPENCL_VERSION=300',
   '-DCLTRAIL_VERSION="@0@"'.format(meson.project_version()),
   '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla', language: 'c')
 

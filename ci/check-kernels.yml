@@ -16,10 +16,13 @@ jobs:
     env:
       SOURCE: ${{ vars.CLTRAIL_GIT_URL }}
     steps:
-      - run: apt-get update && apt-get install -y git ca-certificates build-essential
+      - run: apt-get update && apt-get install -y git ca-certificates build-essential clang-22
       - uses: actions/checkout@v4
       - name: Install cltrail and PoCL
-        run: git clone --depth 1 "$SOURCE" /tmp/cltrail && /tmp/cltrail/ci/setup && meson install -C /tmp/cltrail/build
+        run: |
+          git clone --depth 1 "$SOURCE" /tmp/cltrail
+          CC=clang-22 CXX=clang++-22 /tmp/cltrail/ci/setup
+          meson install -C /tmp/cltrail/build
       - name: Build
         run: $BUILD
       - name: Trace

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static_assert((int)FIELD_SENSOR_QUANTITY == (int)FIELD_SAMPLE_QUANTITY, "for record_quantity");
+static_assert(+FIELD_SENSOR_QUANTITY == +FIELD_SAMPLE_QUANTITY, "for record_quantity");
 
 /* A sample counts for a kernel that ran for this much of it, net of other kernels. */
 #define FILLED_SHARE 0.8

@@ -6,8 +6,8 @@ enum { ROWS_IN_HTML = 200, CELL_CHARACTERS = 48 };
 
 static char *scaled(double value, const char *const *units)
 {
-    for (; value >= 999.5 && units[1]; value /= 1000)
-        units++;
+    for (; value >= 999.5 && units[1]; units++)
+        value /= 1000;
     return g_strdup_printf(value >= 999.5 ? "%.0f %s" : "%.3g %s", value, *units);
 }
 

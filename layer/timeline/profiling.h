@@ -7,6 +7,7 @@
 void profiling_install(cl_icd_dispatch *table);
 
 /* For clCreateCommandQueueWithProperties, and the extension function that it came from. */
+// NOLINTNEXTLINE(readability-redundant-parentheses): typeof needs them
 typedef typeof(clCreateCommandQueueWithProperties) queue_creator;
 cl_command_queue create_profiled_queue(queue_creator *create, cl_context context,
                                        cl_device_id device, const cl_queue_properties *properties,

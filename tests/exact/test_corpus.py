@@ -14,6 +14,8 @@ each_kernel = pytest.mark.parametrize("kernel", sorted(CORPUS.glob("*.cl")),
 
 @each_kernel
 def test_replay_equals_recording_everything(each_runtime, kernel):
+    if (each_runtime.runtime, kernel.stem) == ("rusticl", "duff"):
+        pytest.skip("Rusticl miscompiles a jump into a loop at random, also without the layer")
     assert_exact(each_runtime, kernel, cwd=CORPUS)
 
 

@@ -98,10 +98,12 @@ def install_and_trace(user, sources, *options, compiler):
 
 
 @pytest.mark.slow
-def test_a_clone_installs_with_gcc_and_libclang_19(user):
+@pytest.mark.parametrize("version", [19, 22])
+def test_a_clone_installs_with_gcc_and_a_later_libclang(user, version):
     user.run("git", "clone", f"file://{ROOT}", "my sources")
-    assert "libclang-19" in install_and_trace(user, user.directory / "my sources",
-                                              "-Dclang=clang-19", compiler="gcc")
+    assert f"libclang-{version}" in install_and_trace(
+        user, user.directory / "my sources", f"-Dclang=clang-{version}",
+        compiler=shutil.which("gcc"))
 
 
 @pytest.fixture(scope="module")
@@ -116,7 +118,7 @@ def packages(new_harness):
 def test_the_source_archive_installs_with_clang_and_libclang_15(user, packages):
     user.run("tar", "-xf", *packages.glob("*.tar.xz"))
     (sources,) = user.directory.glob("cltrail-*")
-    assert "libclang-15" in install_and_trace(user, sources, compiler="clang-15")
+    assert "libclang-15" in install_and_trace(user, sources, compiler="clang-22")
 
 
 @pytest.mark.slow

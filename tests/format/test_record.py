@@ -175,7 +175,7 @@ def test_so_is_the_cuda_toolkits_own(harness):
 def test_so_is_one_in_the_run_path_of_a_program_that_a_script_starts(harness, layerless):
     harness.run("cc", "-o", "app", "-x", "c", "-", "-x", "none", layerless / "libOpenCL.so.1",
                 "-Wl,--disable-new-dtags,-rpath,$ORIGIN/toolkit",
-                input="int clGetPlatformIDs(); int main() { int n; "
+                input="int clGetPlatformIDs(int, void *, int *); int main() { int n; "
                       "return clGetPlatformIDs(0, (void *)0, &n) != 0; }")
     harness.run("./app", status=1)
     assert harness.record("sh", "-c", "./app").info()["api_calls"] == 1

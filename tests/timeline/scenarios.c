@@ -163,7 +163,7 @@ static void queries(void)
     print_queue(make_queue(CL_QUEUE_PROFILING_ENABLE), is_new);
     print_queue(make_queue(0), is_new);
     const cl_queue_properties *lists[] = {
-        nullptr, (cl_queue_properties[]){}, (cl_queue_properties[]){CL_QUEUE_PROPERTIES, 0, 0},
+        nullptr, (cl_queue_properties[]){0}, (cl_queue_properties[]){CL_QUEUE_PROPERTIES, 0, 0},
         (cl_queue_properties[]){CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0}};
     for (size_t i = 0; is_new && i < sizeof lists / sizeof *lists; i++)
         print_queue(clCreateCommandQueueWithProperties(app.context, app.device, lists[i], nullptr),

@@ -91,9 +91,9 @@ static bool parse_schema(char *words, struct schema *schema)
     const char *role = strsep(&words, " ");
     if (!is_name(schema->name) || !is_name(role))
         return false;
-    while (words)
+    for (; words; schema->field_count++)
         if (schema->field_count == RECORD_MAX_FIELDS ||
-            !parse_field(strsep(&words, " "), &schema->fields[schema->field_count++]))
+            !parse_field(strsep(&words, " "), &schema->fields[schema->field_count]))
             return false;
     schema->role = find_role(schema, role);
     return true;
