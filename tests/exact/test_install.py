@@ -147,7 +147,7 @@ def test_bundle_is_small_and_passes_its_self_test(harness):
 
     needed = harness.run("ldd", bundle / "bin/cltrail", *bundle.glob("lib/cltrail/*trail*")).stdout
     outside = re.findall(r"(\S+) => /(?:usr/)?lib", needed)
-    assert set(outside) <= {"libc.so.6", "libm.so.6"}
+    assert set(outside) <= {"libc.so.6", "libm.so.6", "libdl.so.2"}  # glibc's
 
     # A Python with nothing but its standard library.
     harness.run(sys.executable, "-m", "venv", "--without-pip", "bare")

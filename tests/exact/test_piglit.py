@@ -37,5 +37,11 @@ def test_verdicts_are_unchanged(harness, command):
     trace = harness.record(*command, options=["--verify"], status=usual.returncode)
     assert verdicts(trace.process) == verdicts(usual) != []
     if "Running the kernel" in usual.stdout and usual.returncode == 0:
-        info = trace.info()
-        assert (info["verify_mismatches"], info["untraced"]) == (0, [])
+        branches_on_garbage = command[-1].name == "clz-optimizations.cl"  # it overruns its input
+        info = trace.json("info", status=None if branches_on_garbage else 0)
+        assert info["untraced"] == []
+        if branches_on_garbage:
+            findings = trace.json("check", status=None)["findings"]
+            assert ("undefined", "v_firstbit_u16") in {(f["kind"], f["kernel"]) for f in findings}
+        else:
+            assert info["verify_mismatches"] == 0
