@@ -28,8 +28,8 @@ def verdicts(process):
     return re.findall(r"^PIGLIT: .*", process.stdout, re.MULTILINE)
 
 
-@pytest.mark.parametrize("command", commands(),
-                         ids=lambda command: str(command[-1].relative_to(PIGLIT)))
+@pytest.mark.parametrize("command", [
+    pytest.param(command, id=str(command[-1].relative_to(PIGLIT))) for command in commands()])
 def test_verdicts_are_unchanged(harness, command):
     usual = harness.run(*command, status=None)
     if usual.returncode < 0 or usual.returncode > 1:
