@@ -42,6 +42,8 @@ def test_verdicts_are_unchanged(harness, command):
         assert info["untraced"] == []
         if branches_on_garbage:
             findings = trace.json("check", status=None)["findings"]
-            assert ("undefined", "v_firstbit_u16") in {(f["kind"], f["kernel"]) for f in findings}
+            undefined = {f["kernel"] for f in findings if f["kind"] == "undefined"}
+            assert "v_firstbit_u16" in undefined
+            assert set(re.findall(r"\((\w+)\), work-group", trace.process.stderr)) <= undefined
         else:
             assert info["verify_mismatches"] == 0

@@ -21,7 +21,7 @@ def result(process):
     return process.stdout.splitlines()[-1]
 
 
-@pytest.mark.parametrize("size", [1 << 14, pytest.param(1 << 22, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("size", [1 << 14, pytest.param(1 << 24, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("name", NAMES)
 def test_workload_is_verified_and_keeps_its_result(harness, name, size):
     usual = harness.run(*command(harness, name, size, 3), cwd=KERNELS)

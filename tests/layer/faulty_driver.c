@@ -6,6 +6,8 @@
  *     launch        no shadow kernel launches
  *     read          it is such a GPU, and records cannot be read from it
  */
+#include "../mock_layer.h"
+
 #include <CL/cl_layer.h>
 #include <stdlib.h>
 #include <string.h>

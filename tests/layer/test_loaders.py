@@ -55,3 +55,15 @@ def test_layer_refuses_a_short_table_and_a_short_buffer(harness):
     assert layer.clGetLayerInfo(0x4241, ctypes.c_size_t(3), name, None) == CL_INVALID_VALUE
     assert layer.clGetLayerInfo(0x4241, ctypes.c_size_t(64), name, None) == 0
     assert name.value.startswith(b"cltrail ")
+
+
+def test_khronos_entry_point_takes_a_longer_table_than_the_layer_knows(harness):
+    """Khronos's loader has 150 entries, one more than Debian's headers."""
+    loader = """
+import sys
+from ctypes import CDLL, byref, c_uint, c_void_p
+table, count, out = (c_void_p * 150)(), c_uint(), c_void_p()
+status = CDLL(sys.argv[1]).clInitLayerWithProperties(150, table, byref(count), byref(out), None)
+print(status, count.value, bool(out))
+"""
+    assert harness.run(sys.executable, "-c", loader, harness.layer).stdout == "0 149 True\n"

@@ -2,6 +2,8 @@
  *
  *     DISGUISE=khr|amd|nvidia   a GPU at PCI address 0000:3b:02.1, by that vendor's query
  *     DISGUISE_RATE=1.001       its event clock runs this fast, from another origin */
+#include "../mock_layer.h"
+
 #include <CL/cl_layer.h>
 #include <stdlib.h>
 #include <string.h>
