@@ -72,7 +72,7 @@ enum ir_class {
     IR_WRITE,      /* matters only if the variable is read */
     IR_EFFECT,
     IR_END,  /* a block's last instruction */
-    IR_DRAFT /* only inside the instrumenter */
+    IR_DRAFT /* never in a file */
 };
 
 /* Name, class, operands. A comparison's type is that of its operands, and it yields 0 or 1. */
@@ -124,7 +124,8 @@ enum ir_class {
     X(COPY, "copy", IR_DRAFT, 1)                                                                   \
     X(POINT, "point", IR_DRAFT, 1)           /* a copy that wrap point `index` could record */     \
     X(COMPARABLE, "comparable", IR_DRAFT, 2) /* the first pointer, if both are into one object */  \
-    X(ESCAPE, "escape", IR_DRAFT, 1)         /* code that we cannot see may write through it */
+    X(ESCAPE, "escape", IR_DRAFT, 1)         /* code that we cannot see may write through it */    \
+    X(ACCESS_AT, "access_at", IR_DRAFT, 1)   /* an ACCESS that is given the offset in its object */
 
 #define IR_OP_ENUM(id, name, class, operands) IR_##id,
 enum ir_op { IR_OPS(IR_OP_ENUM) IR_OP_COUNT };
@@ -156,6 +157,9 @@ struct ir_instruction {
     uint32_t operands[IR_MAX_OPERANDS];
     uint32_t slot; /* where the replay keeps the value; reading makes operands name slots too */
     int64_t immediate;
+    /* Set on reading. A GET's value is dead by the variable's next SET; a SET is its operand's last
+     * use. Neither then needs to copy. */
+    bool shares_lanes;
 };
 
 /* See kernels/coder.cl. A value of 64 bits takes two columns, or two slots of history. */
@@ -192,6 +196,7 @@ struct ir_program {
 
     /* Set on reading. */
     const uint32_t *block_starts;
+    const uint32_t *last_live; /* for each variable: no later block starts with it live */
     uint32_t slot_count;
     struct ir_allocation *memory;
 };
@@ -212,5 +217,6 @@ bool ir_program_reads_argument(const struct ir_program *program, uint32_t index)
  * fields that are not in the file, and returns what is wrong, or null. */
 void *ir_program_allocate(struct ir_program *program, size_t count, size_t size);
 const char *ir_program_validate(struct ir_program *program);
+bool ir_program_arrange(struct ir_program *program); /* false if out of memory */
 
 #endif

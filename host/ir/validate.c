@@ -2,8 +2,6 @@
 #include "host/ir/program.h"
 #include "kernels/coding.h"
 
-#include <stdlib.h>
-
 static bool probe_valid(const struct ir_program *program, const struct ir_probe *probe)
 {
     if (probe->space >= CLTRAIL_SPACE_COUNT || probe->bits == 0 || probe->bits > 64)
@@ -128,27 +126,6 @@ static bool code_valid(const struct ir_program *program, uint32_t *block_starts)
     return block == program->kernel.block_count;
 }
 
-/* Gives values slots that are reused after their last use, so that a replay's lanes stay in cache,
- * and makes operands name slots. A result never shares a slot with its operands. */
-static void assign_slots(struct ir_program *program, uint32_t *free_slots)
-{
-    struct ir_instruction *code = (struct ir_instruction *)program->instructions;
-    uint32_t free_count = 0;
-    for (uint32_t at = 0; at < program->instruction_count; at++)
-        code[at].slot = IR_NONE;
-    for (uint32_t at = program->instruction_count; at-- > 0;) {
-        if (code[at].slot == IR_NONE)
-            code[at].slot = free_count ? free_slots[--free_count] : program->slot_count++;
-        for (unsigned i = 0; i < ir_ops[code[at].op].operands; i++) {
-            struct ir_instruction *operand = &code[code[at].operands[i]];
-            if (operand->slot == IR_NONE)
-                operand->slot = free_count ? free_slots[--free_count] : program->slot_count++;
-            code[at].operands[i] = operand->slot;
-        }
-        free_slots[free_count++] = code[at].slot;
-    }
-}
-
 const char *ir_program_validate(struct ir_program *program)
 {
     uint32_t *block_starts =
@@ -158,10 +135,5 @@ const char *ir_program_validate(struct ir_program *program)
     if (!tables_valid(program) || !code_valid(program, block_starts))
         return "the replay program is not valid";
     program->block_starts = block_starts;
-    uint32_t *free_slots = calloc(program->instruction_count + 1ULL, sizeof *free_slots);
-    if (!free_slots)
-        return "out of memory";
-    assign_slots(program, free_slots);
-    free(free_slots);
-    return nullptr;
+    return ir_program_arrange(program) ? nullptr : "out of memory";
 }

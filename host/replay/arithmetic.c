@@ -185,6 +185,15 @@ LANE_LOOPS static uint64_t run_loop(enum ir_op op, enum ir_type type, size_t cou
 LANE_LOOPS static void divide_lanes(int64_t *restrict out, enum ir_type type, const int64_t *a,
                                     size_t count, int64_t divisor, bool remainder)
 {
+    int shift = __builtin_ctzll((uint64_t)divisor);
+    if (divisor >> shift == 1) {
+        for (size_t i = 0; i < count; i++) {
+            int64_t rounding = a[i] < 0 ? divisor - 1 : 0;
+            int64_t whole = (int64_t)((uint64_t)a[i] + (uint64_t)rounding) & -divisor;
+            out[i] = remainder ? a[i] - whole : whole >> shift;
+        }
+        return;
+    }
     for (size_t i = 0; i < count; i++) {
         int64_t dividend = ir_wrap(type, (uint64_t)a[i]);
         int64_t quotient = (int32_t)((double)dividend / (double)divisor);
@@ -214,6 +223,12 @@ static bool run_lanes(struct replay *replay, const struct ir_instruction *in, st
         operands.same_b > 1) {
         divide_lanes(out, in->type, operands.a, replay->count, operands.same_b, in->op == IR_REM);
         return false;
+    }
+    uint64_t factor = (uint64_t)operands.same_b;
+    if (in->op == IR_MUL && in->type == IR_U64 && !operands.b && factor &&
+        !(factor & (factor - 1))) {
+        operands.same_b = __builtin_ctzll(factor);
+        return run_loop(IR_SHL, IR_U64, replay->count, out, &operands);
     }
     return run_loop(in->op, in->type, replay->count, out, &operands);
 }

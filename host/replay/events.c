@@ -9,6 +9,16 @@ static void deliver(struct replay *replay, const struct cltrail_batch *batch)
         replay_stop(replay, CLTRAIL_REPLAY_STOPPED);
 }
 
+/* For a batch of some of the active lanes. */
+static void deliver_part(struct replay *replay, struct cltrail_batch *batch)
+{
+    uint64_t *mask = memset(replay->scratch_mask, 0, replay->mask_words * sizeof *mask);
+    for (uint32_t i = 0; i < batch->count; i++)
+        mask[batch->lanes[i] / 64] |= UINT64_C(1) << batch->lanes[i] % 64;
+    batch->mask = mask;
+    deliver(replay, batch);
+}
+
 static void report_fault(struct replay *replay, uint32_t site, const struct value *value)
 {
     for (uint32_t i = 0; i < replay->count; i++) {
@@ -47,14 +57,6 @@ LANE_LOOPS static void strip_tag(int64_t *restrict out, const int64_t *pointers,
         out[i] = ir_pointer_offset(pointers[i], tag);
 }
 
-LANE_LOOPS static bool have_tag(const int64_t *pointers, size_t count, uint32_t tag)
-{
-    uint32_t difference = 0;
-    for (size_t i = 0; i < count; i++)
-        difference |= ir_pointer_tag(pointers[i]) ^ tag;
-    return !difference;
-}
-
 /* One batch for each object, in the order of their first lanes. */
 static void deliver_by_object(struct replay *replay, struct cltrail_batch *batch,
                               const int64_t *pointers)
@@ -78,7 +80,7 @@ static void deliver_by_object(struct replay *replay, struct cltrail_batch *batch
             replay->scratch_lanes[batch->count] = replay->active[i];
             replay->scratch[batch->count++] = ir_pointer_offset(pointers[i], tag);
         }
-        deliver(replay, batch);
+        deliver_part(replay, batch);
         batch->continued = true;
     }
 }
@@ -91,8 +93,7 @@ static void deliver_access(struct replay *replay, struct cltrail_batch *batch,
     uint32_t tag = in->immediate
                        ? ir_pointer_tag(object_pointer(replay, (uint32_t)in->immediate - 1))
                        : ir_pointer_tag(value_lanes(replay, pointer)[0]);
-    if (!in->immediate &&
-        (tag == IR_PRIVATE_TAG || !have_tag(pointer->lanes, replay->count, tag))) {
+    if (!in->immediate && (tag == IR_PRIVATE_TAG || !have_one_tag(pointer->lanes, replay->count))) {
         deliver_by_object(replay, batch, pointer->lanes);
         return;
     }
@@ -126,7 +127,10 @@ static void deliver_image(struct replay *replay, struct cltrail_batch *batch,
         batch->values = lanes[1] ? lanes[1] + first : nullptr;
         batch->y = lanes[2] ? lanes[2] + first : nullptr;
         batch->z = lanes[3] ? lanes[3] + first : nullptr;
-        deliver(replay, batch);
+        if (batch->count < replay->count)
+            deliver_part(replay, batch);
+        else
+            deliver(replay, batch);
     }
 }
 
@@ -136,7 +140,8 @@ void run_event(struct replay *replay, const struct ir_instruction *in)
     struct cltrail_batch batch = {.site = in->index,
                                   .object = CLTRAIL_NO_OBJECT,
                                   .count = replay->count,
-                                  .lanes = replay->active};
+                                  .lanes = replay->active,
+                                  .mask = replay->mask};
     if (in->op == IR_LOOP) {
         if (visitor->loop && !visitor->loop(visitor->context, &batch))
             replay_stop(replay, CLTRAIL_REPLAY_STOPPED);
@@ -147,13 +152,20 @@ void run_event(struct replay *replay, const struct ir_instruction *in)
             report_fault(replay, in->index, &replay->slots[in->operands[i]]);
     if (!visitor->batch)
         return;
-    if (in->op == IR_ACCESS) {
+    if (in->op == IR_ACCESS_AT) {
+        batch.object =
+            object_of(replay, ir_pointer_tag(object_pointer(replay, (uint32_t)in->immediate - 1)));
+        describe(replay, &batch, &replay->slots[in->operands[0]]);
+        deliver(replay, &batch);
+    } else if (in->op == IR_ACCESS) {
         deliver_access(replay, &batch, in);
     } else if (in->op == IR_IMAGE) {
         deliver_image(replay, &batch, in);
     } else {
         if (in->op != IR_EVENT)
             describe(replay, &batch, &replay->slots[in->operands[0]]);
+        if (replay->program->kernel.sites[in->index].kind == CLTRAIL_KIND_BRANCH)
+            batch.taken = value_truth(replay, &replay->slots[in->operands[0]]);
         if (in->op == IR_TIMED)
             batch.times = value_lanes(replay, &replay->slots[in->operands[1]]);
         deliver(replay, &batch);

@@ -7,12 +7,14 @@
 /* Most groups have the size of the last. */
 static void number_lanes(struct replay *replay)
 {
-    if (replay->all_lanes && !memcmp(replay->numbered, replay->size, sizeof replay->size))
+    if (replay->zeros && !memcmp(replay->numbered, replay->size, sizeof replay->size))
         return;
     size_t items = replay->items;
-    free(replay->all_lanes);
-    if (!(replay->all_lanes = malloc(4 * items * sizeof *replay->all_lanes)))
+    free(replay->zeros);
+    if (!(replay->zeros = calloc(items, 2 * sizeof(int64_t) + 4 * sizeof(uint16_t))))
         replay_stop(replay, CLTRAIL_REPLAY_NO_MEMORY);
+    replay->ones = replay->zeros + items;
+    replay->all_lanes = (uint16_t *)(replay->ones + items);
     memcpy(replay->numbered, replay->size, sizeof replay->size);
     for (int d = 0; d < 3; d++)
         replay->local_id[d] = replay->all_lanes + (d + 1) * items;
@@ -20,6 +22,7 @@ static void number_lanes(struct replay *replay)
     for (uint32_t z = 0; z < replay->size[2]; z++) {
         for (uint32_t y = 0; y < replay->size[1]; y++) {
             for (uint32_t x = 0; x < replay->size[0]; x++, lane++) {
+                replay->ones[lane] = 1;
                 replay->all_lanes[lane] = (uint16_t)lane;
                 replay->local_id[0][lane] = (uint16_t)x;
                 replay->local_id[1][lane] = (uint16_t)y;
@@ -29,33 +32,42 @@ static void number_lanes(struct replay *replay)
     }
 }
 
-static void activate_all(struct replay *replay)
+static void activate(struct replay *replay, uint32_t count)
 {
-    replay->count = replay->items;
-    memcpy(replay->active, replay->all_lanes, replay->count * sizeof *replay->active);
+    replay->count = count;
+    replay->active = count == replay->items ? replay->all_lanes : nullptr;
+    replay->lane_set++;
+}
+
+static uint64_t *new_mask(struct replay *replay)
+{
+    return arena_take_zeroed(replay, replay->mask_words * sizeof(uint64_t));
 }
 
 void lanes_start(struct replay *replay, uint32_t lane)
 {
     size_t items = replay->items, blocks = replay->program->kernel.block_count;
+    if (lane != REPLAY_ALL_LANES && lane >= items)
+        replay_stop(replay, CLTRAIL_REPLAY_DAMAGED);
     number_lanes(replay);
-    replay->active = arena_take(replay, (items + CT_ROW) * sizeof *replay->active);
+    replay->mask = new_mask(replay);
+    replay->list = arena_take(replay, (items + CT_ROW) * sizeof *replay->list);
     replay->waiting =
         arena_take_zeroed(replay, (items < blocks ? items : blocks) * sizeof *replay->waiting);
     replay->waiting_count = 0;
-    replay->lane_set = 1;
-    activate_all(replay);
-    if (lane == REPLAY_ALL_LANES)
-        return;
-    if (lane >= items)
-        replay_stop(replay, CLTRAIL_REPLAY_DAMAGED);
-    replay->active[0] = (uint16_t)lane;
-    replay->count = 1;
+    replay->lane_set = 0;
+    if (lane == REPLAY_ALL_LANES) {
+        memset(replay->mask, UINT8_MAX, replay->mask_words * sizeof *replay->mask);
+        replay->mask[replay->mask_words - 1] >>= -items % 64;
+    } else {
+        replay->mask[lane / 64] = UINT64_C(1) << lane % 64;
+    }
+    activate(replay, lane == REPLAY_ALL_LANES ? replay->items : 1);
 }
 
-/* Returns the map in which to mark `count` more lanes as waiting at a block. Entries past the last
- * keep their maps, clear. */
-static uint8_t *wait_at(struct replay *replay, uint32_t block, uint32_t count)
+/* Returns the mask in which to mark `count` more lanes as waiting at a block. Entries past the last
+ * keep their masks, clear. */
+static uint64_t *wait_at(struct replay *replay, uint32_t block, uint32_t count)
 {
     struct waiting *waiting = replay->waiting;
     uint32_t at = replay->waiting_count;
@@ -63,18 +75,22 @@ static uint8_t *wait_at(struct replay *replay, uint32_t block, uint32_t count)
         at--;
     if (at > 0 && waiting[at - 1].block == block) {
         waiting[at - 1].count += count;
-        return waiting[at - 1].map;
+        return waiting[at - 1].mask;
     }
-    uint8_t *map = waiting[replay->waiting_count].map;
-    if (!map)
-        map = arena_take_zeroed(replay, ct_whole_rows((size_t)replay->items));
-    memmove(&waiting[at + 1], &waiting[at], (replay->waiting_count++ - at) * sizeof *waiting);
-    waiting[at] = (struct waiting){block, count, map};
-    return map;
+    struct waiting moved = {block, count, waiting[replay->waiting_count].mask};
+    uint64_t *mask = moved.mask = moved.mask ? moved.mask : new_mask(replay);
+    for (replay->waiting_count++; at < replay->waiting_count; at++) {
+        struct waiting next = waiting[at];
+        waiting[at] = moved;
+        moved = next;
+    }
+    return mask;
 }
 
+typedef uint16_t lane_row __attribute__((vector_size(CT_ROW * sizeof(uint16_t))));
+
 /* For each byte, the positions of its set bits. */
-static uint16_t positions[256][CT_ROW];
+static lane_row positions[256];
 
 __attribute__((constructor)) static void list_positions(void)
 {
@@ -84,31 +100,34 @@ __attribute__((constructor)) static void list_positions(void)
                 positions[mask][count++] = (uint16_t)bit;
 }
 
-/* Lists the marked lanes a row at a time, and so writes up to a row past the last. */
-LANE_LOOPS static void list_lanes(uint16_t *restrict out, const uint8_t *map, uint32_t count)
+/* It lists a row at a time, and so writes up to a row past the last. */
+LANE_LOOPS void lanes_list(struct replay *replay)
 {
-    const uint64_t low_bits_to_top_byte = 0x0102040810204080, sum_to_top_byte = 0x0101010101010101;
-    for (size_t first = 0, listed = 0; listed < count; first += CT_ROW) {
-        uint64_t marks;
-        memcpy(&marks, map + first, sizeof marks);
-        const uint16_t *row = positions[marks * low_bits_to_top_byte >> 56];
-        uint16_t lanes[CT_ROW];
-        for (size_t i = 0; i < CT_ROW; i++)
-            lanes[i] = (uint16_t)(row[i] + first);
-        memcpy(out + listed, lanes, sizeof lanes);
-        listed += marks * sum_to_top_byte >> 56;
+    if (replay->active)
+        return;
+    uint16_t *out = replay->list;
+    for (size_t word = 0; word < replay->mask_words; word++) {
+        uint64_t marks = replay->mask[word];
+        if (!marks)
+            continue;
+        for (size_t first = 64 * word, row = 0; row < 64 / CT_ROW; row++, first += CT_ROW) {
+            uint8_t own = (uint8_t)(marks >> CT_ROW * row);
+            lane_row lanes = positions[own] + (uint16_t)first;
+            memcpy(out, &lanes, sizeof lanes);
+            out += __builtin_popcount(own);
+        }
     }
+    replay->active = replay->list;
 }
 
 uint32_t lanes_resume(struct replay *replay)
 {
     struct waiting *waiting = &replay->waiting[--replay->waiting_count];
-    if (waiting->count == replay->items)
-        activate_all(replay);
-    else
-        list_lanes(replay->active, waiting->map, replay->count = waiting->count);
-    memset(waiting->map, 0, replay->items);
-    replay->lane_set++;
+    for (size_t word = 0; word < replay->mask_words; word++) {
+        replay->mask[word] = waiting->mask[word];
+        waiting->mask[word] = 0;
+    }
+    activate(replay, waiting->count);
     return waiting->block;
 }
 
@@ -116,19 +135,10 @@ uint32_t lanes_go_to(struct replay *replay, uint32_t block)
 {
     if (!replay->waiting_count || block < replay->waiting[replay->waiting_count - 1].block)
         return block;
-    uint8_t *restrict map = wait_at(replay, block, replay->count);
-    const uint16_t *active = replay->active;
-    for (size_t i = 0, count = replay->count; i < count; i++)
-        map[active[i]] = 1;
+    uint64_t *mask = wait_at(replay, block, replay->count);
+    for (size_t word = 0; word < replay->mask_words; word++)
+        mask[word] |= replay->mask[word];
     return lanes_resume(replay);
-}
-
-LANE_LOOPS static size_t count_true(const int64_t *outcomes, size_t count)
-{
-    size_t sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += outcomes[i] != 0;
-    return sum;
 }
 
 uint32_t lanes_branch(struct replay *replay, const struct ir_instruction *in)
@@ -137,22 +147,18 @@ uint32_t lanes_branch(struct replay *replay, const struct ir_instruction *in)
     uint32_t targets[2] = {(uint32_t)in->immediate, in->index};
     if (is_uniform(condition))
         return lanes_go_to(replay, targets[condition->affine.base != 0]);
-    const int64_t *outcomes = value_lanes(replay, condition);
-    size_t count = replay->count, taken = count_true(outcomes, count);
+    const uint64_t *truth = value_truth(replay, condition);
+    uint32_t count = replay->count, taken = condition->true_count;
     if (taken == 0 || taken == count || targets[0] == targets[1])
         return lanes_go_to(replay, targets[taken != 0]);
 
     bool lower = targets[1] < targets[0];
-    replay->count = (uint32_t)(lower ? taken : count - taken);
-    replay->lane_set++;
-    uint8_t *restrict map = wait_at(replay, targets[!lower], (uint32_t)count - replay->count);
-    uint16_t *active = replay->active;
-    for (size_t i = 0, stay = 0; i < count; i++) {
-        uint16_t lane = active[i];
-        bool leaves = (outcomes[i] != 0) != lower;
-        active[stay] = lane;
-        map[lane] = leaves;
-        stay += !leaves;
+    activate(replay, lower ? taken : count - taken);
+    uint64_t *mask = wait_at(replay, targets[!lower], count - replay->count);
+    for (size_t word = 0; word < replay->mask_words; word++) {
+        uint64_t leaving = lower ? replay->mask[word] ^ truth[word] : truth[word];
+        mask[word] |= leaving;
+        replay->mask[word] ^= leaving;
     }
     return lanes_go_to(replay, targets[lower]);
 }

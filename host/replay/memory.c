@@ -182,6 +182,14 @@ static uint64_t base_of(const struct replay *replay, uint32_t object)
     return replay->bases[2 * base] | (uint64_t)replay->bases[2 * base + 1] << 32;
 }
 
+LANE_LOOPS bool have_one_tag(const int64_t *pointers, size_t count)
+{
+    uint32_t tag = ir_pointer_tag(pointers[0]), difference = 0;
+    for (size_t i = 0; i < count; i++)
+        difference |= ir_pointer_tag(pointers[i]) ^ tag;
+    return !difference;
+}
+
 uint64_t pointer_address(const struct replay *replay, int64_t pointer)
 {
     uint32_t tag = ir_pointer_tag(pointer), objects = replay->program->kernel.object_count;

@@ -13,7 +13,7 @@ void replay_free(struct replay *replay)
     if (!replay)
         return;
     arena_free(replay);
-    free(replay->all_lanes);
+    free(replay->zeros);
     free(replay);
 }
 
@@ -41,10 +41,13 @@ static void place_group(struct replay *replay, uint64_t group)
         uint64_t rest = launch->global_size[d] - replay->group_id[d] * local;
         replay->size[d] = (uint32_t)(rest < local ? rest : local);
         items *= replay->size[d];
+        if (d == 0 || replay->size[d] > 1)
+            replay->dimensions = (uint32_t)d + 1;
     }
     if (group || items > REPLAY_MAX_GROUP_ITEMS)
         replay_stop(replay, CLTRAIL_REPLAY_DAMAGED);
     replay->items = (uint32_t)items;
+    replay->mask_words = (replay->items + 63) / 64;
 }
 
 static void make_values(struct replay *replay)
@@ -53,6 +56,7 @@ static void make_values(struct replay *replay)
     size_t items = replay->items;
     replay->scratch_lanes = arena_take(replay, items * sizeof(uint16_t));
     replay->scratch_tags = arena_take(replay, (items + CT_ROW) * sizeof(uint32_t));
+    replay->scratch_mask = arena_take(replay, replay->mask_words * sizeof(uint64_t));
     replay->scratch = arena_take(replay, items * sizeof(int64_t));
     replay->slots = arena_take_zeroed(replay, program->slot_count * sizeof *replay->slots);
     replay->variables =
@@ -109,10 +113,10 @@ static const struct ir_instruction *run_block(struct replay *replay,
             run_query(replay, in);
             break;
         case IR_GET:
-            variable_get(replay, result, &replay->variables[in->index]);
+            run_get(replay, in);
             break;
         case IR_SET:
-            variable_set(replay, &replay->variables[in->index], &replay->slots[in->operands[0]]);
+            run_set(replay, in);
             break;
         case IR_LOAD:
             run_load(replay, in);
@@ -129,6 +133,7 @@ static const struct ir_instruction *run_block(struct replay *replay,
                 run_check(replay, in);
             break;
         case IR_ACCESS:
+        case IR_ACCESS_AT:
         case IR_IMAGE:
         case IR_OUTCOME:
         case IR_TIMED:
@@ -153,10 +158,12 @@ static void note_block(struct replay *replay, uint32_t block)
         visitor->block_counts[block] += replay->count;
     if (!visitor->arithmetic || !replay->program->kernel.blocks[block].float_operations)
         return;
+    lanes_list(replay);
     struct cltrail_batch batch = {.site = block,
                                   .object = CLTRAIL_NO_OBJECT,
                                   .count = replay->count,
-                                  .lanes = replay->active};
+                                  .lanes = replay->active,
+                                  .mask = replay->mask};
     if (!visitor->arithmetic(visitor->context, &batch))
         replay_stop(replay, CLTRAIL_REPLAY_STOPPED);
 }
@@ -168,6 +175,8 @@ static void run(struct replay *replay)
     for (uint64_t steps = 0, block = 0; steps < limit;) {
         const uint32_t *start = &program->block_starts[block];
         steps += start[1] - start[0];
+        if (!replay->active && start[1] - start[0] > 1)
+            lanes_list(replay);
         note_block(replay, (uint32_t)block);
         const struct ir_instruction *end = run_block(replay, &program->instructions[*start]);
         if (end->op == IR_EXIT && !replay->waiting_count)

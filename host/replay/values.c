@@ -1,21 +1,51 @@
-/* Values in their two forms, affine and lane by lane, and the variables that hold them. */
+/* Values in their forms: affine, lane by lane, and as a mask; and the variables that hold them. */
 #include "host/replay/machine.h"
 
 #include <string.h>
 
 static int64_t *lane_storage(struct replay *replay, struct value *value)
 {
-    if (!value->lanes)
-        value->lanes = arena_take(replay, replay->items * sizeof *value->lanes);
-    return value->lanes;
+    if (!value->storage)
+        value->storage = arena_take(replay, replay->items * sizeof *value->storage);
+    value->lanes = value->storage;
+    return value->storage;
+}
+
+static uint64_t *truth_storage(struct replay *replay, struct value *value)
+{
+    if (!value->truth)
+        value->truth = arena_take(replay, replay->mask_words * sizeof *value->truth);
+    return value->truth;
+}
+
+static void start(struct value *value, bool as_lanes)
+{
+    value->is_affine = value->has_faults = false;
+    value->has_lanes = as_lanes;
+    value->has_truth = !as_lanes;
+    value->fault = 0;
 }
 
 int64_t *value_start_lanes(struct replay *replay, struct value *value)
 {
-    value->is_affine = value->has_faults = false;
-    value->has_lanes = true;
-    value->fault = 0;
+    start(value, true);
     return lane_storage(replay, value);
+}
+
+uint64_t *value_start_truth(struct replay *replay, struct value *value)
+{
+    start(value, false);
+    return truth_storage(replay, value);
+}
+
+LANE_LOOPS void value_end_truth(const struct replay *replay, struct value *value)
+{
+    uint32_t count = 0;
+    for (size_t word = 0; word < replay->mask_words; word++)
+        count += (uint32_t)__builtin_popcountll(value->truth[word]);
+    value->true_count = count;
+    if (count == 0 || count == replay->count)
+        set_uniform(value, count != 0);
 }
 
 /* Whether rows follow on evenly, so that the value is affine in the lane's number too. */
@@ -71,18 +101,70 @@ LANE_LOOPS static void expand_active(const struct replay *replay, const struct a
                            (uint64_t)affine->step[2] * z[active[i]]);
 }
 
+LANE_LOOPS static void expand_truth(const struct replay *replay, const uint64_t *truth,
+                                    int64_t *restrict out)
+{
+    const uint16_t *active = replay->active;
+    for (size_t word = 0; word < replay->mask_words; word++) {
+        size_t count = (size_t)__builtin_popcountll(replay->mask[word]);
+        uint64_t bits = truth[word];
+        for (size_t i = 0; i < count; i++)
+            out[i] = (int64_t)(bits >> (uint64_t)active[i] % 64 & 1);
+        out += count;
+        active += count;
+    }
+}
+
 const int64_t *value_lanes(struct replay *replay, struct value *value)
 {
-    if (!value->has_lanes) {
-        if (is_uniform(value))
-            fill(lane_storage(replay, value), replay->count, value->affine.base);
-        else if (replay->count == replay->items)
-            expand_all(replay, &value->affine, lane_storage(replay, value));
-        else
-            expand_active(replay, &value->affine, lane_storage(replay, value));
-        value->has_lanes = true;
-    }
+    if (value->has_lanes)
+        return value->lanes;
+    if (!value->is_affine)
+        expand_truth(replay, value->truth, lane_storage(replay, value));
+    else if (is_uniform(value) && (uint64_t)value->affine.base <= 1)
+        value->lanes = value->affine.base ? replay->ones : replay->zeros;
+    else if (is_uniform(value))
+        fill(lane_storage(replay, value), replay->count, value->affine.base);
+    else if (replay->count == replay->items)
+        expand_all(replay, &value->affine, lane_storage(replay, value));
+    else
+        expand_active(replay, &value->affine, lane_storage(replay, value));
+    value->has_lanes = true;
     return value->lanes;
+}
+
+/* Returns how many are. */
+LANE_LOOPS static uint32_t mark_true(const struct replay *replay, const int64_t *lanes,
+                                     uint64_t *truth)
+{
+    const uint16_t *active = replay->active;
+    uint32_t total = 0;
+    for (size_t word = 0; word < replay->mask_words; word++) {
+        size_t count = (size_t)__builtin_popcountll(replay->mask[word]);
+        uint64_t bits = 0;
+        if (count == 64)
+            for (size_t i = 0; i < 64; i++)
+                bits |= (uint64_t)(lanes[i] != 0) << i;
+        else
+            for (size_t i = 0; i < count; i++)
+                bits |= (uint64_t)(lanes[i] != 0) << (uint64_t)active[i] % 64;
+        truth[word] = bits;
+        total += (uint32_t)__builtin_popcountll(bits);
+        lanes += count;
+        active += count;
+    }
+    return total;
+}
+
+const uint64_t *value_truth(struct replay *replay, struct value *value)
+{
+    if (is_uniform(value))
+        return value->affine.base ? replay->mask : (const uint64_t *)replay->zeros;
+    if (!value->has_truth)
+        value->true_count =
+            mark_true(replay, value_lanes(replay, value), truth_storage(replay, value));
+    value->has_truth = true;
+    return value->truth;
 }
 
 static void spread_faults(struct replay *replay, struct value *value, uint32_t count)
@@ -108,35 +190,39 @@ void value_set_fault(struct replay *replay, struct value *value, uint32_t i, uin
 bool value_set_affine(const struct replay *replay, struct value *value, enum ir_type type,
                       __int128 base, const int64_t step[3])
 {
-    __int128 low = base, high = base;
-    struct affine affine;
-    for (int d = 0; d < 3; d++) {
+    struct affine affine = {.base = (int64_t)base, .low = (int64_t)base, .high = (int64_t)base};
+    bool wraps = affine.base != base;
+    for (uint32_t d = 0; d < replay->dimensions; d++) {
+        int64_t span;
         affine.step[d] = replay->size[d] > 1 ? step[d] : 0;
-        __int128 span = (__int128)step[d] * (replay->size[d] - 1);
-        *(span < 0 ? &low : &high) += span;
+        wraps |= ckd_mul(&span, step[d], (int64_t)replay->size[d] - 1);
+        wraps |= ckd_add(&affine.low, affine.low, span < 0 ? span : 0);
+        wraps |= ckd_add(&affine.high, affine.high, span < 0 ? 0 : span);
     }
-    affine.base = (int64_t)base;
-    affine.low = ir_wrap(type, (uint64_t)low);
-    affine.high = ir_wrap(type, (uint64_t)high);
-    if (affine.low != low || affine.high != high)
+    if (wraps || ir_wrap(type, (uint64_t)affine.low) != affine.low ||
+        ir_wrap(type, (uint64_t)affine.high) != affine.high)
         return false;
     set_uniform(value, 0);
     value->affine = affine;
     return true;
 }
 
-void variable_get(struct replay *replay, struct value *result, const struct value *variable)
+void run_get(struct replay *replay, const struct ir_instruction *in)
 {
+    const struct value *variable = &replay->variables[in->index];
+    struct value *result = &replay->slots[in->slot];
     const uint16_t *active = replay->active;
+    const int64_t *lanes = variable->storage;
     size_t count = replay->count;
     if (variable->is_affine) {
         set_uniform(result, 0);
         result->affine = variable->affine;
-    } else if (count == replay->items) {
-        memcpy(value_start_lanes(replay, result), variable->lanes, count * sizeof(int64_t));
+    } else if (count == replay->items && in->shares_lanes) {
+        start(result, true);
+        result->lanes = lanes;
     } else {
         int64_t *restrict out = value_start_lanes(replay, result);
-        const int64_t *lanes = variable->lanes;
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++)
             out[i] = lanes[active[i]];
     }
@@ -160,12 +246,15 @@ static void set_variable_faults(struct replay *replay, struct value *variable,
         variable->faults[replay->active[i]] = fault_at(value, i);
 }
 
-void variable_set(struct replay *replay, struct value *variable, struct value *value)
+void run_set(struct replay *replay, const struct ir_instruction *in)
 {
+    struct value *variable = &replay->variables[in->index];
+    struct value *value = &replay->slots[in->operands[0]];
     size_t count = replay->count;
     /* No inactive lane has a value to keep. */
     bool replaces =
-        count == replay->items || variable->owner == 0 || variable->owner == replay->lane_set;
+        !replay->waiting_count || variable->owner == 0 || variable->owner == replay->lane_set ||
+        replay->waiting[replay->waiting_count - 1].block > replay->program->last_live[in->index];
     variable->owner = replaces ? replay->lane_set : UINT64_MAX;
     set_variable_faults(replay, variable, value, replaces);
 
@@ -179,12 +268,16 @@ void variable_set(struct replay *replay, struct value *variable, struct value *v
         return;
     const int64_t *lanes = value_lanes(replay, value);
     int64_t *restrict out = lane_storage(replay, variable);
-    if (count == replay->items) {
-        memcpy(out, lanes, count * sizeof *out);
+    if (count == replay->items && in->shares_lanes && lanes == value->storage) {
+        variable->storage = value->storage;
+        value->storage = out;
+    } else if (count == replay->items) {
+        memmove(out, lanes, count * sizeof *out);
     } else {
         if (variable->is_affine)
             expand_all(replay, &variable->affine, out);
         const uint16_t *active = replay->active;
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; i++)
             out[active[i]] = lanes[i];
     }

@@ -140,6 +140,10 @@ struct cltrail_batch {
     /* If set, values[i] is base plus the dot product of step and that work-item's local id. */
     bool affine;
     int64_t base, step[3];
+    /* The same work-items as `lanes`, for the whole work-group: lane l is bit l % 64 of word l
+     * / 64. */
+    const uint64_t *mask;
+    const uint64_t *taken; /* of a branch: those of them whose value is not 0; otherwise null */
 };
 
 /* Undefined behaviour whose result reached a site. The site's event follows, with a guess. */
