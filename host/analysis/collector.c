@@ -1,5 +1,6 @@
 #include "host/analysis/collector.h"
 
+#include "host/analysis/item_counts.h"
 #include "host/analysis/pattern.h"
 
 enum { MAX_SPLITS = 32 };
@@ -20,9 +21,8 @@ struct progress {
     struct memory memory;
     bool active;
     uint64_t count, cost;
-    uint64_t whole_batches; /* which every work-item took part in */
-    uint32_t *item_counts;  /* from the other batches; null until there is one */
-    bool has_item_counts;
+    uint64_t whole_batches;          /* which every work-item took part in */
+    struct item_counts *item_counts; /* from the other batches; null until there is one */
     uint32_t last_lane;
     int64_t last_offset;
     /* In lockstep, the lanes still in a loop have all made the same number of trips. */
@@ -45,6 +45,7 @@ struct collector {
     struct progress **by_site;
     GPtrArray *progress, *active;
     uint64_t *block_counts;
+    struct item_counts *item_totals;
     long long item_count_bytes; /* taken from the allowance */
 
     struct cltrail_group group;
@@ -60,7 +61,6 @@ struct collector {
     struct warps warps;
     struct patterns patterns;
     int64_t scratch[MAX_GROUP_ITEMS];
-    uint64_t item_totals[MAX_GROUP_ITEMS];
 };
 
 static void progress_free(void *pointer)
@@ -93,6 +93,7 @@ void collector_begin_launch(struct collector *collector, const struct cltrail_la
     collector->tallies = tallies_new(launch->kernel);
     collector->by_site = g_new0(struct progress *, launch->kernel->site_count);
     collector->block_counts = g_new0(uint64_t, launch->kernel->block_count);
+    collector->item_totals = item_counts_new(launch->group_items);
     collector->item_count_bytes = 0;
 }
 
@@ -108,6 +109,7 @@ struct tallies *collector_end_launch(struct collector *collector)
         tallies->block_counts[block] = (double)collector->block_counts[block];
     g_ptr_array_set_size(collector->progress, 0);
     *collector->allowance += collector->item_count_bytes;
+    g_free(collector->item_totals);
     g_free(collector->block_counts);
     g_free(collector->by_site);
     return tallies;
@@ -119,6 +121,7 @@ void collector_begin_group(struct collector *collector, uint64_t number,
     collector->group = *group;
     collector->group_number = number;
     collector->warp_count = ((group->items - 1) >> collector->model->lane_shift) + 1;
+    warps_begin(&collector->warps, group->items);
     collector->split_count = 0;
     collector->probe = (uint32_t)number;
 }
@@ -158,22 +161,17 @@ static void count_items(struct collector *collector, struct progress *progress,
                         const struct cltrail_batch *batch)
 {
     progress->count += batch->count;
-    long long bytes = collector->launch->group_items * (long long)sizeof *progress->item_counts;
     if (batch->count < collector->group.items && !progress->item_counts &&
         *collector->allowance > -ITEM_COUNT_OVERDRAFT) {
-        progress->item_counts = g_malloc0((size_t)bytes);
+        long long bytes = (long long)item_counts_bytes(collector->launch->group_items);
+        progress->item_counts = item_counts_new(collector->launch->group_items);
         *collector->allowance -= bytes;
         collector->item_count_bytes += bytes;
     }
-    if (batch->count == collector->group.items || !progress->item_counts) {
+    if (batch->count == collector->group.items || !progress->item_counts)
         progress->whole_batches++;
-        return;
-    }
-    uint32_t *restrict counts = progress->item_counts;
-    const uint16_t *lanes = batch->lanes;
-    for (size_t i = 0, count = batch->count; i < count; i++)
-        counts[lanes[i]]++;
-    progress->has_item_counts = true;
+    else
+        item_counts_add_one(progress->item_counts, (const mask_row *)collector->warps.mask);
 }
 
 /* The current warps each take `steps`. Each open split is blamed for the requests beyond those that
@@ -200,8 +198,7 @@ static void count_steps(struct collector *collector, double steps)
     }
     collector->uneven = true;
     for (uint32_t warp = 0; warp < warps->count; warp++)
-        collector->warp_steps[warps->lanes[warps->starts[warp]] >> collector->model->lane_shift] +=
-            steps;
+        collector->warp_steps[warps->numbers[warp]] += steps;
 }
 
 static void open_split(struct collector *collector, struct tally *tally, uint32_t lanes)
@@ -269,33 +266,31 @@ static void count_branch(struct collector *collector, struct progress *progress,
                          const struct cltrail_site *site, const struct cltrail_batch *batch)
 {
     struct tally *tally = progress->tally;
-    const int64_t *outcomes = batch->values;
+    const struct warps *warps = &collector->warps;
     size_t count = batch->count;
     bool mixed = false;
     if (tally->cases) {
-        outcomes = switch_targets(site, batch, collector->scratch);
+        const int64_t *outcomes = switch_targets(site, batch, collector->scratch);
         for (size_t i = 0; i < count; i++) {
             tally->cases[outcomes[i]]++;
             mixed |= outcomes[i] != outcomes[0];
         }
+        tally->divergent_requests += mixed ? warps_divergent(warps, outcomes) : 0;
     } else {
-        uint64_t taken = 0;
-        if (batch->affine && !(batch->step[0] | batch->step[1] | batch->step[2]))
-            taken = outcomes[0] ? count : 0;
-        else
-            for (size_t i = 0; i < count; i++)
-                taken += (uint64_t)outcomes[i] & 1;
-        tally->taken += (double)taken;
+        uint32_t taken = 0;
+        for (uint32_t word = 0; word < warps->mask_words; word++)
+            taken += (uint32_t)__builtin_popcountll(batch->taken[word]);
+        tally->taken += taken;
         mixed = taken > 0 && taken < count;
+        tally->divergent_requests +=
+            mixed ? warps_divided(warps, collector->model, batch->taken) : 0;
         if (tally->trips) {
-            leave_loop(progress, (uint32_t)taken);
+            leave_loop(progress, taken);
             progress->trips++;
         }
     }
-    if (mixed) {
-        tally->divergent_requests += warps_divergent(&collector->warps, outcomes);
+    if (mixed)
         open_split(collector, tally, batch->count);
-    }
 }
 
 static int64_t distance(int64_t from, int64_t to)
@@ -397,7 +392,7 @@ VECTORISED void collector_batch(struct collector *collector, const struct cltrai
         return;
     struct progress *progress =
         find_progress(collector, batch->site, is_access ? folded_object(kernel, batch->object) : 0);
-    warps_set(&collector->warps, collector->model, batch->lanes, batch->count);
+    warps_set(&collector->warps, collector->model, batch);
     progress->tally->requests += collector->warps.count;
     count_items(collector, progress, batch);
     if (site->kind == CLTRAIL_KIND_BRANCH || site->kind == CLTRAIL_KIND_BARRIER)
@@ -421,7 +416,7 @@ void collector_arithmetic(struct collector *collector, const struct cltrail_batc
         return;
     double steps =
         collector->launch->kernel->blocks[batch->site].float_operations / float_operations_per_step;
-    warps_set(&collector->warps, collector->model, batch->lanes, batch->count);
+    warps_set(&collector->warps, collector->model, batch);
     collector->arithmetic_cost += steps * collector->warps.count;
     count_steps(collector, steps);
 }
@@ -439,35 +434,24 @@ static void add_group(struct collector *collector, struct tally *tally, uint64_t
                (struct peak){count, collector->launch->number, collector->group_number});
 }
 
-VECTORISED void collector_end_group(struct collector *collector)
+void collector_end_group(struct collector *collector)
 {
-    size_t items = collector->group.items;
-    uint64_t *restrict totals = collector->item_totals;
-    uint64_t events = 0, cost = 0, whole_batches = 0, busiest = 0;
-    bool uneven = false;
+    uint64_t events = 0, cost = 0, whole_batches = 0;
     for (guint i = 0; i < collector->active->len; i++) {
         struct progress *progress = collector->active->pdata[i];
-        uint32_t *restrict counts = progress->item_counts, most = 0;
-        if (progress->has_item_counts)
-            for (size_t item = 0; item < items; item++) {
-                most = MAX(most, counts[item]);
-                totals[item] += counts[item];
-                counts[item] = 0;
-            }
+        struct item_counts *counts = progress->item_counts;
+        uint64_t most =
+            counts && counts->bound ? item_counts_take(counts, collector->item_totals) : 0;
         leave_loop(progress, 0);
         add_group(collector, progress->tally, progress->count, (double)progress->cost,
                   progress->whole_batches + most);
         cost += progress->cost;
         events += progress->count;
         whole_batches += progress->whole_batches;
-        uneven |= progress->has_item_counts;
         progress->count = progress->cost = progress->whole_batches = 0;
-        progress->active = progress->has_item_counts = false;
+        progress->active = false;
     }
-    for (size_t item = 0; uneven && item < items; item++) {
-        busiest = MAX(busiest, totals[item]);
-        totals[item] = 0;
-    }
+    uint64_t busiest = item_counts_take(collector->item_totals, nullptr);
     g_ptr_array_set_size(collector->active, 0);
     end_phase(collector, nullptr);
 
@@ -477,6 +461,6 @@ VECTORISED void collector_end_group(struct collector *collector)
     tallies->arithmetic_cost += collector->arithmetic_cost;
     collector->arithmetic_cost = 0;
     tallies->groups++;
-    tallies->items += (double)items;
+    tallies->items += collector->group.items;
     tallies->lane_slots += collector->warp_count << collector->model->lane_shift;
 }

@@ -4,32 +4,61 @@
 #include <string.h>
 #include <xxhash.h>
 
-void warps_set(struct warps *warps, const struct model *model, const uint16_t *lanes,
-               uint32_t count)
+void warps_begin(struct warps *warps, uint32_t items)
 {
-    /* Lanes ascend, so a list that ends at count - 1 has no gaps and needs no comparing. */
-    if (count == warps->lane_count && lanes[count - 1] == warps->lanes[count - 1] &&
-        (lanes[count - 1] == count - 1 || memcmp(lanes, warps->lanes, count * sizeof *lanes) == 0))
-        return;
-    memcpy(warps->lanes, lanes, count * sizeof *lanes);
-    uint32_t requests = 0, previous = UINT32_MAX, shift = model->lane_shift;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t warp = lanes[i] >> shift;
-        warps->starts[requests] = i;
-        requests += warp != previous;
-        previous = warp;
+    memset(warps->mask, 0, warps->mask_words * sizeof *warps->mask);
+    warps->mask_words = (items + 63) / 64;
+}
+
+static inline uint64_t warp_of(const struct model *model, uint64_t word, uint32_t first)
+{
+    return word >> first & UINT64_MAX >> (64 - model_lanes(model));
+}
+
+VECTORISED void warps_set(struct warps *warps, const struct model *model,
+                          const struct cltrail_batch *batch)
+{
+    uint64_t changed = 0;
+    uint32_t words = warps->mask_words;
+    warps->lanes = batch->lanes;
+    for (uint32_t word = 0; word < words; word++) {
+        changed |= warps->mask[word] ^ batch->mask[word];
+        warps->mask[word] = batch->mask[word];
     }
-    warps->starts[requests] = count;
+    if (!changed)
+        return;
+    uint32_t requests = 0, lanes = 0, fullest = 0;
+    for (uint32_t word = 0; word < words; word++)
+        for (uint32_t first = 0; first < 64; first += model_lanes(model)) {
+            uint32_t count =
+                (uint32_t)__builtin_popcountll(warp_of(model, batch->mask[word], first));
+            warps->starts[requests] = lanes;
+            warps->numbers[requests] = (uint16_t)((64 * word + first) >> model->lane_shift);
+            requests += count != 0;
+            lanes += count;
+            fullest = MAX(fullest, count);
+        }
+    warps->starts[requests] = warps->lane_count = lanes;
     warps->count = requests;
-    warps->lane_count = count;
+    warps->fullest = fullest;
     warps->hash = 0;
 }
 
 uint64_t warps_hash(struct warps *warps)
 {
     if (!warps->hash)
-        warps->hash = XXH3_64bits(warps->lanes, warps->lane_count * sizeof *warps->lanes);
+        warps->hash = XXH3_64bits(warps->mask, warps->mask_words * sizeof *warps->mask);
     return warps->hash;
+}
+
+uint32_t warps_divided(const struct warps *warps, const struct model *model, const uint64_t *taken)
+{
+    uint32_t divided = 0;
+    for (uint32_t word = 0; word < warps->mask_words; word++)
+        for (uint32_t first = 0; first < 64; first += model_lanes(model))
+            divided += (warp_of(model, taken[word], first) != 0) &
+                       (warp_of(model, warps->mask[word] ^ taken[word], first) != 0);
+    return divided;
 }
 
 VECTORISED uint32_t warps_divergent(const struct warps *warps, const int64_t *values)
@@ -128,7 +157,7 @@ G_GNUC_NO_INLINE static void count_any_request(const struct model *model,
 
 /* The usual request, in which no access straddles a sector or partly overlaps another, is counted
  * without sorting: every lane is compared with those before it, a vector of lanes at a time. */
-enum { WIDTH = 8 };
+enum { WIDTH = 8, SHALLOW = 16 };
 typedef uint32_t vector __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
 
 /* A vector that is all ones up to its ith element, and 0 after. */
@@ -142,12 +171,12 @@ static inline void keep_least(vector *least, const vector *other)
 }
 
 /* Gives each lane the least XOR of its address with an earlier lane's. That is 0 if the address is
- * not new, and under 2^n if its block of 2^n bytes is not. Lanes past the count get 0. */
+ * not new, and under 2^n if its block of 2^n bytes is not. */
 static inline void find_novelty(const uint32_t *addresses, uint32_t count, uint32_t *novelty)
 {
     for (uint32_t first = 0; first < count; first += WIDTH) {
         vector own = *(const vector *)(addresses + first);
-        vector least = UP_TO(MIN(count - first, WIDTH) - 1);
+        vector least = ~(vector){};
         for (uint32_t earlier = 0; earlier < first; earlier += WIDTH)
             for (uint32_t i = 0; i < WIDTH; i++)
                 keep_least(&least, (vector[]){own ^ addresses[earlier + i]});
@@ -157,12 +186,30 @@ static inline void find_novelty(const uint32_t *addresses, uint32_t count, uint3
     }
 }
 
+/* The same for a whole batch, where no lane need look more than `depth` lanes back. It reads that
+ * far before the arrays. */
+static inline void find_novelty_nearby(const uint32_t *addresses, const uint32_t *owners,
+                                       uint32_t count, uint32_t depth, uint32_t *novelty)
+{
+    for (size_t first = 0; first < count; first += WIDTH) {
+        vector own = *(const vector *)(addresses + first), least = ~(vector){};
+        vector owner = *(const vector *)(owners + first);
+        for (size_t back = 1; back <= depth; back++) {
+            vector foreign = (vector)(owner != *(const vector *)(owners + first - back));
+            keep_least(&least,
+                       (vector[]){(own ^ *(const vector *)(addresses + first - back)) | foreign});
+        }
+        *(vector *)(novelty + first) = least;
+    }
+}
+
 /* How many lanes are the first in a block of 2^shift bytes. */
 static inline uint32_t count_new(const uint32_t *novelty, uint32_t count, uint32_t shift)
 {
     vector sums = {};
     for (uint32_t first = 0; first < count; first += WIDTH)
-        sums -= (vector)(*(const vector *)(novelty + first) >> shift != 0);
+        sums -= (vector)(*(const vector *)(novelty + first) >> shift != 0) &
+                UP_TO(MIN(count - first, WIDTH) - 1);
     uint32_t sum = 0;
     for (int k = 0; k < WIDTH; k++)
         sum += sums[k];
@@ -198,48 +245,66 @@ static inline uint32_t most_on_one_address(const uint32_t *addresses, uint32_t c
     return most;
 }
 
-static inline void count_usual_request(const struct model *model, const struct access *access,
-                                       const uint32_t *addresses, uint32_t count,
-                                       struct access_cost *cost)
+static inline struct access_cost usual_cost(const struct model *model, const struct warps *warps,
+                                            const struct access *access, const uint32_t *addresses)
 {
-    uint32_t novelty[MODEL_MAX_LANES];
-    find_novelty(addresses, count, novelty);
-    uint32_t distinct = count_new(novelty, count, 0);
-    if (access->banked) {
-        cost->moved += most_in_one_bank(model, addresses, novelty, count);
-        cost->ideal += bank_rows(model, count_new(novelty, count, MODEL_BANK_SHIFT) *
-                                            units_for(access->bytes, MODEL_BANK_SHIFT));
-    } else {
-        cost->moved += count_new(novelty, count, model->sector_shift);
-        cost->ideal += units_for((uint64_t)distinct * access->bytes, model->sector_shift);
+    const uint32_t *novelty = warps->novelty;
+    bool all_differ = count_new(novelty, warps->lane_count, 0) == warps->lane_count;
+    struct access_cost cost = {};
+    if (!access->banked)
+        cost.moved = count_new(novelty, warps->lane_count, model->sector_shift);
+    for (uint32_t warp = 0; warp < warps->count; warp++) {
+        uint32_t first = warps->starts[warp], count = warps->starts[warp + 1] - first;
+        uint32_t distinct = all_differ ? count : count_new(novelty + first, count, 0);
+        if (access->banked) {
+            cost.moved += most_in_one_bank(model, addresses + first, novelty + first, count);
+            cost.ideal += bank_rows(model, count_new(novelty + first, count, MODEL_BANK_SHIFT) *
+                                               units_for(access->bytes, MODEL_BANK_SHIFT));
+        } else {
+            cost.ideal += units_for((uint64_t)distinct * access->bytes, model->sector_shift);
+        }
+        if (access->atomic)
+            cost.atomic_passes += distinct + 1 >= count || distinct == 1
+                                      ? count - distinct + 1
+                                      : most_on_one_address(addresses + first, count);
     }
-    if (access->atomic)
-        cost->atomic_passes +=
-            distinct + 1 >= count ? count - distinct + 1 : most_on_one_address(addresses, count);
+    return cost;
 }
 
 VECTORISED struct access_cost access_cost(const struct model *model, struct warps *warps,
                                           const struct access *access)
 {
     const uint64_t *offsets = (const uint64_t *)access->offsets;
-    uint32_t *addresses = warps->addresses, bytes = access->bytes;
+    const uint16_t *lanes = warps->lanes;
+    uint32_t *restrict addresses = warps->addresses + MODEL_MAX_LANES, bytes = access->bytes;
+    uint32_t *restrict owners = warps->owners + MODEL_MAX_LANES;
+    uint32_t count = warps->lane_count, shift = model->lane_shift;
     /* Moving every address by whole sectors changes no figure. */
     uint64_t skew = access->start & (model_sector_bytes(model) - 1);
-    uint64_t origin = offsets[0] + skew, differing = 0;
-    for (size_t i = 0, count = warps->lane_count; i < count; i++) {
+    uint64_t origin = offsets[0] + skew, differing = 0, falling = 0;
+    addresses[0] = (uint32_t)origin;
+    for (size_t i = 1; i < count; i++) {
         differing |= (offsets[i] + skew) ^ origin;
+        falling |= offsets[i] - offsets[i - 1];
         addresses[i] = (uint32_t)(offsets[i] + skew);
     }
-    bool usual = bytes <= model_sector_bytes(model) && differing <= UINT32_MAX &&
-                 !((differing | origin | bytes) & (bytes - 1));
-
-    struct access_cost cost = {};
-    for (uint32_t warp = 0; warp < warps->count; warp++) {
-        uint32_t first = warps->starts[warp], count = warps->starts[warp + 1] - first;
-        if (usual)
-            count_usual_request(model, access, addresses + first, count, &cost);
-        else
-            count_any_request(model, access, first, count, &cost);
+    if (bytes > model_sector_bytes(model) || differing > UINT32_MAX ||
+        (differing | origin | bytes) & (bytes - 1)) {
+        struct access_cost cost = {};
+        for (const uint32_t *start = warps->starts; start < warps->starts + warps->count; start++)
+            count_any_request(model, access, start[0], start[1] - start[0], &cost);
+        return cost;
     }
-    return cost;
+
+    uint32_t depth = falling >> 63 ? warps->fullest - 1 : 1;
+    if (depth <= SHALLOW) {
+        /* The room before the first lane holds zeros. */
+        for (size_t i = 0; i < count; i++)
+            owners[i] = ((uint32_t)lanes[i] >> shift) + 1;
+        find_novelty_nearby(addresses, owners, count, depth, warps->novelty);
+    } else {
+        for (const uint32_t *start = warps->starts; start < warps->starts + warps->count; start++)
+            find_novelty(addresses + start[0], start[1] - start[0], warps->novelty + start[0]);
+    }
+    return usual_cost(model, warps, access, addresses);
 }

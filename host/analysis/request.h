@@ -5,23 +5,30 @@
 #include "host/analysis/memory.h"
 #include "host/analysis/model.h"
 
-enum { MAX_WARPS = MAX_GROUP_ITEMS / 16 };
+enum { MAX_WARPS = MAX_GROUP_ITEMS / 16, PADDED_ITEMS = MAX_GROUP_ITEMS + 2 * MODEL_MAX_LANES };
 
 /* A batch's lanes, cut into requests. Successive batches mostly have the same lanes. */
 struct warps {
     uint32_t lane_count, count;
-    uint64_t hash; /* of the lanes, once warps_hash has been asked; otherwise 0 */
-    uint32_t starts[MAX_WARPS + 1];
-    uint16_t lanes[MAX_GROUP_ITEMS];
-    uint32_t addresses[MAX_GROUP_ITEMS + MODEL_MAX_LANES]; /* room for access_cost to work in */
+    uint32_t fullest; /* lanes in a request */
+    uint32_t mask_words;
+    uint64_t hash;         /* of the mask, once warps_hash has been asked; otherwise 0 */
+    const uint16_t *lanes; /* the batch's own */
+    uint64_t mask[MAX_GROUP_ITEMS / 64]; /* 0 after mask_words */
+    uint32_t starts[MAX_WARPS + 1];      /* in `lanes` */
+    uint16_t numbers[MAX_WARPS + 1];     /* in the group */
+    /* Room for access_cost to work in. */
+    uint32_t addresses[PADDED_ITEMS], owners[PADDED_ITEMS], novelty[PADDED_ITEMS];
 };
 
-void warps_set(struct warps *warps, const struct model *model, const uint16_t *lanes,
-               uint32_t count);
+/* For the batches of a group of that many work-items. */
+void warps_begin(struct warps *warps, uint32_t items);
+void warps_set(struct warps *warps, const struct model *model, const struct cltrail_batch *batch);
 uint64_t warps_hash(struct warps *warps);
 
-/* How many requests hold more than one value. */
+/* How many requests hold more than one value; or some lanes of the mask `taken`, but not all. */
 uint32_t warps_divergent(const struct warps *warps, const int64_t *values);
+uint32_t warps_divided(const struct warps *warps, const struct model *model, const uint64_t *taken);
 
 /* Each is summed over a batch's requests. */
 struct access_cost {

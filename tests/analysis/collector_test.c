@@ -41,7 +41,11 @@ static void execute(void (*visit)(struct collector *, const struct cltrail_batch
 {
     uint16_t lanes[ITEMS];
     int64_t values[ITEMS];
-    struct cltrail_batch batch = {.site = site, .lanes = lanes, .values = values};
+    struct cltrail_batch batch = {.site = site,
+                                  .lanes = lanes,
+                                  .values = values,
+                                  .mask = &active,
+                                  .taken = &(uint64_t){taken & active}};
     for (int lane = 0; lane < ITEMS; lane++)
         if (active >> lane & 1) {
             lanes[batch.count] = (uint16_t)lane;

@@ -8,6 +8,15 @@ static struct patterns patterns;
 static uint16_t lanes[LANES];
 static int64_t offsets[LANES];
 
+static void set_warps(const struct model *model, uint32_t count)
+{
+    uint64_t mask[LANES / 64] = {};
+    for (uint32_t i = 0; i < count; i++)
+        mask[lanes[i] / 64] |= UINT64_C(1) << lanes[i] % 64;
+    warps_begin(&warps, LANES);
+    warps_set(&warps, model, &(struct cltrail_batch){.count = count, .lanes = lanes, .mask = mask});
+}
+
 static struct access_cost strided(const char *model, uint32_t count, int64_t first, int64_t stride,
                                   struct access access)
 {
@@ -16,8 +25,7 @@ static struct access_cost strided(const char *model, uint32_t count, int64_t fir
         offsets[i] = first + stride * i;
     }
     access.offsets = offsets;
-    warps.lane_count = 0;
-    warps_set(&warps, model_named(model), lanes, count);
+    set_warps(model_named(model), count);
     return access_cost(model_named(model), &warps, &access);
 }
 
@@ -112,8 +120,7 @@ static uint32_t random_lanes(GRand *random, const struct model *model)
     for (uint32_t lane = 0; lane < LANES; lane++)
         if (g_rand_double(random) < share || (lane == LANES - 1 && !count))
             lanes[count++] = (uint16_t)lane;
-    warps.lane_count = 0;
-    warps_set(&warps, model, lanes, count);
+    set_warps(model, count);
     return count;
 }
 
