@@ -60,13 +60,6 @@ struct trace_writer *process_writer(void)
     return writer;
 }
 
-uint64_t process_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
-}
-
 void process_sleep(uint64_t nanoseconds)
 {
     struct timespec span = {(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};

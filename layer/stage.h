@@ -8,6 +8,7 @@
 
 #include <CL/cl_icd.h>
 #include <stdint.h>
+#include <time.h>
 
 /* What the process offers to a stage. */
 
@@ -19,7 +20,12 @@ const struct options *process_options(void);
 struct trace_writer *process_writer(void);
 
 /* CLOCK_MONOTONIC in nanoseconds: the clock of every time in the trace. */
-uint64_t process_now(void);
+static inline uint64_t process_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
 
 /* Call at each enqueue; it is cheap. It registers the exit hooks, which must come after the
  * driver's own in order to run before them. */

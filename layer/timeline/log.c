@@ -1,11 +1,11 @@
 #include "layer/timeline/log.h"
 
-#include "host/format/writer.h"
-#include "layer/stage.h"
+#include "layer/process.h"
 #include "layer/timeline/worker.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <time.h>
@@ -17,7 +17,7 @@ enum { BACKLOG_BLOCKS = 64 };
 
 struct log {
     struct encoder encoder; /* first, so that log_end finds its log */
-    pthread_mutex_t lock;
+    atomic_bool is_locked;
     struct log *prev, *next;
 };
 
@@ -40,7 +40,18 @@ static void init_log(struct log *log, enum timeline_channel channel, uint32_t th
     log->encoder.channel = channel;
     log->encoder.thread = thread;
     log->encoder.weight = 1;
-    pthread_mutex_init(&log->lock, nullptr);
+}
+
+/* Every call takes its thread's log, and a mutex costs twice as much. */
+static void lock(struct log *log)
+{
+    while (atomic_exchange_explicit(&log->is_locked, true, memory_order_acquire))
+        process_sleep(1);
+}
+
+static void unlock(struct log *log)
+{
+    atomic_store_explicit(&log->is_locked, false, memory_order_release);
 }
 
 /* Returns how many blocks are waiting. */
@@ -57,9 +68,9 @@ static unsigned postpone(struct timeline_block *block)
 
 static void seal(struct log *log)
 {
-    pthread_mutex_lock(&log->lock);
+    lock(log);
     postpone(encoder_seal(&log->encoder));
-    pthread_mutex_unlock(&log->lock);
+    unlock(log);
 }
 
 void log_break_commands(void)
@@ -123,7 +134,6 @@ static void close_thread_log(void *)
     DL_DELETE(logs.threads, log);
     unsigned waiting = postpone(encoder_seal(&log->encoder));
     pthread_mutex_unlock(&logs.threads_lock);
-    pthread_mutex_destroy(&log->lock);
     free(log);
     hand_over(waiting);
 }
@@ -154,7 +164,7 @@ static void note_thread(uint32_t thread)
     }
 }
 
-static struct log *open_thread_log(void)
+[[gnu::cold]] static struct log *open_thread_log(void)
 {
     int error = errno;
     struct log *log = calloc(1, sizeof *log);
@@ -186,10 +196,10 @@ static struct encoder *start(struct log *log, const struct record_type *type, ui
                              uint64_t end)
 {
     if (log) {
-        pthread_mutex_lock(&log->lock);
+        lock(log);
         if (encoder_start(&log->encoder, type, begin, end))
             return &log->encoder;
-        pthread_mutex_unlock(&log->lock);
+        unlock(log);
     }
     log_out_of_memory();
     return nullptr;
@@ -212,7 +222,7 @@ struct encoder *log_record(enum record_role role, uint64_t begin, uint64_t end)
 void log_end(struct encoder *encoder)
 {
     unsigned waiting = encoder_is_full(encoder) ? postpone(encoder_seal(encoder)) : 0;
-    pthread_mutex_unlock(&((struct log *)encoder)->lock);
+    unlock((struct log *)encoder);
     if (waiting)
         hand_over(waiting);
 }

@@ -36,7 +36,7 @@ static size_t room(const struct encoder *encoder)
     return VALUES_ROOM - least(VALUES_ROOM, value_bytes(encoder));
 }
 
-static bool open_block(struct encoder *encoder, uint64_t tag)
+[[gnu::cold, gnu::noinline]] static bool open_block(struct encoder *encoder, uint64_t tag)
 {
     int error = errno;
     struct timeline_block *block = malloc(sizeof *block + BLOCK_ROOM);
@@ -53,7 +53,7 @@ static bool open_block(struct encoder *encoder, uint64_t tag)
     return true;
 }
 
-static void define_type(struct encoder *encoder, const struct record_type *type)
+[[gnu::cold, gnu::noinline]] static void define_type(struct encoder *encoder, const struct record_type *type)
 {
     size_t size = strlen(type->schema);
     *encoder->values++ = 0;
@@ -93,7 +93,7 @@ void encode_time(struct encoder *encoder, uint64_t time)
 }
 
 /* Returns how many items must follow. */
-static size_t encode_length(struct encoder *encoder, const void *items, size_t count, size_t kept)
+static inline size_t encode_length(struct encoder *encoder, const void *items, size_t count, size_t kept)
 {
     if (!items) {
         *encoder->values++ = 0;
