@@ -9,9 +9,11 @@
 
 static const long long footprint_allowance = 448LL << 20;
 
-/* Where a pilot misjudged the effort, a thread's CPU time ends the sampling. Past the first limit
- * each launch gets one more group at most, past the second long groups are cut short, and past the
- * third a kernel's further launches are left out. They are nanoseconds for each unit of budget. */
+/* Where a pilot misjudged the effort, a thread's CPU time decides. From the first limit on,
+ * launches are thinned so as to end at the second. Past the third each gets only its least groups,
+ * past the fourth long groups are cut short, and past the fifth a kernel's further launches are
+ * left out. They are nanoseconds for each unit of budget. */
+static const double pacing_start = 0.2, pacing_end = 1.2;
 static const double last_groups_limit = 1.3, cut_groups_limit = 2.1, last_launches_limit = 2.6;
 
 enum { POLL_EFFORT = 1 << 20, POLL_MICROSECONDS = 2000 };
@@ -31,6 +33,7 @@ struct pool {
 
     GMutex lock; /* for the rest, the kernels' profiles and the jobs' results */
     guint next_sample;
+    double effort_begun, effort_left; /* the latter as planned, for the launches read so far */
     GPtrArray *open_jobs;
 };
 
@@ -112,6 +115,7 @@ static struct tallies *analyse_stretches(struct worker *worker, struct job *job,
     const struct sample *sample = job->result.sample;
     const struct cltrail_launch *launch = job->result.launch;
     bool late = false;
+    uint64_t groups = 0;
     collector_begin_launch(worker->collector, launch);
     for (uint64_t nth; !late && (nth = job->next_stretch++) < sample->stretches;) {
         uint64_t group, end;
@@ -119,10 +123,30 @@ static struct tallies *analyse_stretches(struct worker *worker, struct job *job,
         for (; !late && group < end && (group = cltrail_next_available(launch, group)) < end;
              group++) {
             *cut_short |= !analyse_group(worker, launch, group);
-            late = worker->lateness > last_groups_limit;
+            late = ++groups >= LEAST_GROUPS && worker->lateness > last_groups_limit;
         }
     }
     return collector_end_launch(worker->collector);
+}
+
+static double effort_of(const struct sample *sample)
+{
+    return sample->group_effort * (double)sample_groups(sample);
+}
+
+/* Evenly thinner samples keep the estimates unbiased, which a sudden end would not. */
+static void pace(struct pool *pool, struct sample *sample, double lateness)
+{
+    const struct workload *workload = pool->profile->workload;
+    double end =
+        workload->scope->launch != CLTRAIL_NO_LAUNCH
+            ? pacing_end
+            : pacing_end * (double)workload->end / (double)cltrail_launch_count(workload->trace);
+    double needed = lateness * ratio(pool->effort_left, pool->effort_begun);
+    pool->effort_left -= effort_of(sample);
+    if (lateness > pacing_start && needed > end - lateness)
+        sample_thin(sample, (double)sample_groups(sample) * ratio(end - lateness, needed));
+    pool->effort_begun += effort_of(sample);
 }
 
 static struct job *take_job(struct worker *worker)
@@ -133,6 +157,7 @@ static struct job *take_job(struct worker *worker)
     while (!job && pool->next_sample < pool->samples->len) {
         struct sample *sample = &g_array_index(pool->samples, struct sample, pool->next_sample++);
         struct kernel_profile *kernel = pool->profile->kernels->pdata[sample->launch->kernel];
+        pace(pool, sample, worker->lateness);
         if (worker->lateness > last_launches_limit && kernel->analysed_items) {
             kernel->cut_short = pool->profile->sampled = true;
             continue;
@@ -268,8 +293,8 @@ static void analyse_launches(struct pool *pool)
     workload->groups_done = 0;
     for (guint i = 0; i < pool->samples->len; i++) {
         const struct sample *sample = &g_array_index(pool->samples, struct sample, i);
-        workload->groups_to_do +=
-            sample->whole ? sample->launch->groups_available : sample->stretches;
+        workload->groups_to_do += sample_groups(sample);
+        pool->effort_left += effort_of(sample);
     }
     double start = thread_nanoseconds();
     run_threads((uint32_t)MIN(workload->scope->threads, workload->groups_to_do), work, pool);

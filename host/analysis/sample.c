@@ -4,7 +4,7 @@
 
 enum { ORDERED_STRETCHES = 256, SCATTERED_STRETCHES = 32, LAUNCH_EFFORT = 20000, STEP_EFFORT = 5 };
 enum { PILOT_LAUNCHES = 4, PILOT_GROUPS = 4 };
-enum { LEAST_GROUPS = 2, WANTED_GROUPS = 8 }; /* of a sampled launch; two give a variance */
+enum { WANTED_GROUPS = 8 }; /* of a sampled launch */
 
 static const double pilot_share = 0.2;
 
@@ -70,7 +70,7 @@ static double item_effort(struct cltrail_trace *trace, const GPtrArray *launches
         const struct distinct_launch *distinct =
             launches->pdata[share_of(launches->len, 2 * i + 1, 2 * (uint64_t)tried)];
         const struct cltrail_launch *launch = cltrail_launch_open(trace, distinct->number);
-        struct sample sample = {distinct, 1, MIN(distinct->groups, PILOT_GROUPS), false, false};
+        struct sample sample = {distinct, 1, .stretches = MIN(distinct->groups, PILOT_GROUPS)};
         for (uint64_t nth = 0; launch && nth < sample.stretches && pilot.effort < limit; nth++) {
             uint64_t group, end;
             sample_stretch(&sample, launch, nth, &group, &end);
@@ -89,15 +89,30 @@ static double item_effort(struct cltrail_trace *trace, const GPtrArray *launches
     return items ? pilot.effort / items : 1;
 }
 
-static void add_sample(GArray *samples, const struct distinct_launch *launch, double factor,
-                       double groups)
+uint64_t sample_groups(const struct sample *sample)
 {
-    struct sample sample = {launch, factor, MIN(launch->groups, SCATTERED_STRETCHES), true, false};
+    return sample->whole ? sample->launch->groups_available : sample->stretches;
+}
+
+void sample_thin(struct sample *sample, double groups)
+{
     groups = fmax(groups, LEAST_GROUPS);
-    if (groups < (double)launch->groups_available) {
-        sample.whole = false;
-        sample.stretches = (uint64_t)groups;
+    if (groups < (double)sample_groups(sample)) {
+        sample->whole = false;
+        sample->stretches = (uint64_t)groups;
     }
+}
+
+static void add_sample(GArray *samples, const struct demand *demand,
+                       const struct distinct_launch *launch, double factor, double groups)
+{
+    struct sample sample = {launch,
+                            factor,
+                            demand->item_effort * launch->group_items,
+                            MIN(launch->groups, SCATTERED_STRETCHES),
+                            true,
+                            false};
+    sample_thin(&sample, groups);
     g_array_append_val(samples, sample);
 }
 
@@ -137,7 +152,7 @@ static void sample_kernel(GArray *samples, const struct demand *demand, double b
             factor = (double)(points - before) * interval / size;
         }
         double share = total > 0 ? size * factor / total : 0;
-        add_sample(samples, launch, factor, item_budget * share / launch->group_items);
+        add_sample(samples, demand, launch, factor, item_budget * share / launch->group_items);
     }
 }
 
@@ -158,7 +173,7 @@ static GArray *take_everything(const struct workload *workload)
     GArray *samples = g_array_new(false, false, sizeof(struct sample));
     for (guint i = 0; i < workload->launches->len; i++) {
         const struct distinct_launch *launch = workload_launch(workload, i);
-        struct sample sample = {launch, 1, MIN(launch->groups, ORDERED_STRETCHES), true, true};
+        struct sample sample = {launch, 1, 0, MIN(launch->groups, ORDERED_STRETCHES), true, true};
         g_array_append_val(samples, sample);
     }
     return samples;
@@ -198,7 +213,7 @@ GArray *sample_workload(const struct workload *workload, double budget)
             sample_kernel(samples, &demands[i], part);
         else
             for (guint j = 0; j < demands[i].launches->len; j++)
-                add_sample(samples, demands[i].launches->pdata[j], 1, INFINITY);
+                add_sample(samples, &demands[i], demands[i].launches->pdata[j], 1, INFINITY);
         budget -= fmin(part, demands[i].effort);
         g_ptr_array_unref(demands[i].launches);
     }

@@ -13,10 +13,13 @@ static inline uint64_t batch_effort(const struct cltrail_batch *batch)
     return 100 + (batch->affine ? batch->count : 5 * (uint64_t)batch->count);
 }
 
+enum { LEAST_GROUPS = 2 }; /* of a sampled launch: two give a variance */
+
 /* A launch's groups are cut into equal stretches, of which all groups or one are analysed. */
 struct sample {
     const struct distinct_launch *launch;
     double factor; /* distinct launches that it stands for: 1 over its chance of being chosen */
+    double group_effort;
     uint64_t stretches;
     bool whole;
     bool in_order; /* nothing will cut the work short, and neighbours are cheaper to read */
@@ -25,6 +28,11 @@ struct sample {
 /* An array of struct sample for the launches that the workload holds now, in their order. An
  * infinite budget takes every group. */
 GArray *sample_workload(const struct workload *workload, double budget);
+
+uint64_t sample_groups(const struct sample *sample);
+
+/* Takes at most about that many groups. */
+void sample_thin(struct sample *sample, double groups);
 
 /* The groups from *first up to *end in the sample's nth stretch. Unless `in_order`, stretches are
  * scattered, so that work which is cut short still spreads over the launch. */
