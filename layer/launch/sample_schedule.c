@@ -4,9 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define AIMED_ERROR 0.008 /* a standard deviation of a kernel's totals */
-#define ALARM_LEVEL 0.15  /* a change of durations that calls for a look; false alarms raise it */
+#define AIMED_ERROR 0.008  /* a standard deviation of a kernel's totals */
+#define ALARM_LEVEL 0.15   /* a change of durations that calls for a look; false alarms raise it */
+#define DOUBTED_SHARE 0.02 /* of a run's time; false alarms do not raise it */
 #define TELLING_LEVEL 0.08
+#define FOLLOWER_WEIGHT 0.4
 #define SPIKE_LEVEL 0.4
 
 enum {
@@ -49,6 +51,7 @@ static void set_gap(struct schedule *schedule, uint32_t gap)
 bool schedule_next(struct schedule *schedule, uint64_t run)
 {
     schedule->launches++;
+    schedule->run = run;
     bool is_due = ++schedule->since_traced >= schedule->due;
     if (!is_due && schedule->alarm != ALARM_RAISED && !schedule->in_a_row)
         return false;
@@ -80,32 +83,46 @@ static float recent_level(const struct schedule *schedule)
     return median(levels, schedule->timed < LEVEL_LAUNCHES ? 0 : LEVEL_LAUNCHES);
 }
 
-static float held_level(const struct schedule *schedule, size_t first, size_t end)
+/* A median, so that no single long launch counts. */
+static float held_level(const struct schedule *schedule, size_t at)
 {
-    float levels[LEVEL_LAUNCHES];
-    size_t count = 0;
-    for (; first < end && count < LEVEL_LAUNCHES; first++)
-        levels[count++] = schedule->held[first].level;
-    return median(levels, count);
+    const struct held_launch *held = schedule->held;
+    float before = held[at - (at > 0)].level;
+    float after = held[at + (at + 1 < schedule->held_count)].level;
+    return fmaxf(fminf(before, after), fminf(fmaxf(before, after), held[at].level));
 }
 
-/* How many of the launches between two representatives go to the older. In a drift it is half. At a
- * step it is those whose durations are nearer to its neighbours', if durations tell anything. */
+/* How many of the launches between two representatives go to the older. In a drift it is half. A
+ * step lies where one step fits the durations best, in the direction that the work took, if
+ * durations tell anything. Those from just outside the gap count too; the later ones count less,
+ * since they run while the representative is being written. */
 static size_t older_share(const struct schedule *schedule)
 {
-    size_t between = schedule->between, count = 0;
-    float before = schedule->older_level ? schedule->older_level : held_level(schedule, 0, between);
-    float after = held_level(schedule, between, schedule->held_count);
-    after = after ? after : schedule->newer_level;
-    if (!schedule->older.position)
-        return 0;
-    if (!schedule->has_stepped || !before || !after || fabsf(before - after) < TELLING_LEVEL)
-        return between / 2;
-    for (size_t i = 0; i < between; i++) {
-        float level = held_level(schedule, i < 2 ? 0 : i - 2, schedule->held_count);
-        count += fabsf(level - before) < fabsf(level - after);
+    size_t between = schedule->between, share = between / 2;
+    if (!schedule->older.position || !schedule->has_stepped)
+        return schedule->older.position ? share : 0;
+    double growth = vector_growth(schedule->older.vector, schedule->newer.vector);
+    double count = schedule->older_level ? LEVEL_LAUNCHES : 0, sum = count * schedule->older_level;
+    float following[LEVEL_LAUNCHES];
+    size_t followers = 0;
+    for (; between + followers < schedule->held_count && followers < LEVEL_LAUNCHES; followers++)
+        following[followers] = schedule->held[between + followers].level;
+    double all = count + (double)between + FOLLOWER_WEIGHT * (double)followers, best = 0;
+    double total = sum + FOLLOWER_WEIGHT * (double)followers * median(following, followers);
+    for (size_t i = 0; i < between; i++)
+        total += held_level(schedule, i);
+    for (size_t i = 0; i <= between && i < schedule->held_count; i++) {
+        double step = count ? (total - sum) / (all - count) - sum / count : 0;
+        step = fabs(growth) < SAME_BEHAVIOUR ? fabs(step) : growth > 0 ? step : -step;
+        double fit = step * sqrt(count * (all - count));
+        if (step >= TELLING_LEVEL && fit > best) {
+            best = fit;
+            share = i;
+        }
+        sum += held_level(schedule, i);
+        count++;
     }
-    return count;
+    return share;
 }
 
 static void settle_first(struct schedule *schedule, size_t count)
@@ -151,8 +168,18 @@ static void watch_level(struct schedule *schedule, float level)
     float now = recent_level(schedule);
     if (!schedule->newer_level)
         schedule->newer_level = now;
+    if (!now)
+        return;
+    /* A noisy machine can hide any change of level, but not the time that it adds up to. */
+    double time = exp(now), expected = exp(schedule->newer_level), slack = TELLING_LEVEL * expected;
+    schedule->total_time += time;
+    schedule->excess = fmax(schedule->excess + time - expected - slack, 0);
+    schedule->shortfall = fmax(schedule->shortfall + expected - time - slack, 0);
+    double run_time =
+        schedule->total_time / (double)schedule->timed * fmax(schedule->run, EXPECTED_RUN);
     if (schedule->alarm == ALARM_OFF &&
-        fabsf(now - schedule->newer_level) > ALARM_LEVEL * pow(1.5, schedule->false_alarms))
+        (fabsf(now - schedule->newer_level) > ALARM_LEVEL * pow(1.5, schedule->false_alarms) ||
+         fmax(schedule->excess, schedule->shortfall) > DOUBTED_SHARE * run_time))
         schedule->alarm = ALARM_RAISED;
 }
 
@@ -217,6 +244,7 @@ bool schedule_end_traced(struct schedule *schedule, uint64_t launch, struct vect
     free(schedule->older.vector);
     schedule->older = schedule->newer;
     schedule->older_level = schedule->newer_level;
+    schedule->excess = schedule->shortfall = 0;
     schedule->newer = next;
     schedule->has_stepped = is_surprise;
     schedule->newer_level = recent_level(schedule);

@@ -23,7 +23,7 @@ struct schedule {
     stand_in_writer *write;
 
     /* Of the launches that have been enqueued. */
-    uint64_t launches, since_traced;
+    uint64_t launches, since_traced, run;
     uint32_t gap, due, in_a_row;
     enum { ALARM_OFF, ALARM_RAISED, ALARM_ANSWERED } alarm;
 
@@ -35,6 +35,8 @@ struct schedule {
     double variance;
     float recent[LEVEL_LAUNCHES], older_level, newer_level; /* 0 if unknown */
     uint64_t timed;
+    double total_time;
+    double excess, shortfall; /* of time, since the last traced launch, against newer_level */
     uint64_t last_spike, spike_distance, steady_spikes, last_row;
 
     /* Untraced launches with no stand-in yet. The first `between` ended before `newer`. */

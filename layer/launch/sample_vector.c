@@ -43,6 +43,16 @@ double vector_distance_along(const struct vector *to, const struct vector *a,
     return fmax(differences[0] / totals[0], differences[1] / totals[1]);
 }
 
+double vector_growth(const struct vector *from, const struct vector *to)
+{
+    double before = 1e-9, after = 1e-9;
+    for (uint32_t i = 0; from && to && i < to->size; i++) {
+        before += from->values[i];
+        after += to->values[i];
+    }
+    return (after - before) / fmax(before, after);
+}
+
 static uint32_t vector_size(const struct ir_program *program)
 {
     return program->kernel.block_count + program->kernel.site_count;

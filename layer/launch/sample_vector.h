@@ -25,6 +25,9 @@ static inline double vector_distance(const struct vector *a, const struct vector
     return vector_distance_along(a, b, b, 0);
 }
 
+/* How much more `to` does than `from`, as a part of the larger: from -1 to 1. */
+double vector_growth(const struct vector *from, const struct vector *to);
+
 /* Builds one launch's vector from about `share` of its groups; equal shares take the same groups.
  * It copies the launch and borrows the program. Null if out of memory. */
 struct gauge *gauge_new(const struct ir_program *program, const struct trace_launch *launch,

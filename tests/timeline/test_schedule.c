@@ -15,6 +15,8 @@ typedef double course(unsigned launch, unsigned seed);
 static unsigned short random_state[3];
 static double work[LAUNCHES], predicted;
 static unsigned counted[LAUNCHES];
+static double unrest,
+    slowness; /* a busy machine changes its speed now and then, by up to `unrest` */
 
 static void stand_in(uint64_t launch, uint64_t representative)
 {
@@ -26,8 +28,11 @@ static void end_launch(struct schedule *schedule, unsigned launch, bool is_trace
 {
     if (!is_traced) {
         double noise = 0.9 + 0.2 * erand48(random_state), delay = erand48(random_state) < 0.02;
-        schedule_end_untraced(schedule, launch,
-                              (uint64_t)(work[launch] * 1e5 * (noise + 5 * delay)));
+        if (erand48(random_state) < 0.03)
+            slowness = unrest * erand48(random_state);
+        schedule_end_untraced(
+            schedule, launch,
+            (uint64_t)(work[launch] * 1e5 * (1 + slowness) * (noise + 5 * delay)));
         return;
     }
     struct vector *vector = malloc(sizeof *vector + sizeof(float));
@@ -47,6 +52,7 @@ static void check(course *work_of, unsigned most_traced, double most_error)
         bool chosen[LAUNCHES];
         double total = predicted = 0;
         random_state[2] = seed;
+        slowness = 0;
         for (unsigned i = 0, lead = seed % 16; i < LAUNCHES + lead; i++) {
             if (i < LAUNCHES) {
                 total += work[i] = work_of(i, seed);
@@ -87,6 +93,14 @@ COURSE(a_short_period_is_not_aliased, 1000, 0.02, i % (2 + seed % 7) ? 1 : 3)
 COURSE(slight_noise_needs_few_more, 40, 0.02, 1 + 0.06 * erand48(random_state))
 COURSE(chaos_is_traced_whole, 1000, 0.02, 0.1 + erand48(random_state))
 
+static void a_busy_machine_hides_no_step_and_no_burst(void **)
+{
+    unrest = 2;
+    check(a_step_is_placed_by_durations_work, 30, 0.02);
+    check(a_burst_between_two_looks_is_noticed_work, 35, 0.02);
+    unrest = 0;
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -95,6 +109,7 @@ int main(void)
         cmocka_unit_test(a_decay_is_followed),
         cmocka_unit_test(a_step_is_placed_by_durations),
         cmocka_unit_test(a_burst_between_two_looks_is_noticed),
+        cmocka_unit_test(a_busy_machine_hides_no_step_and_no_burst),
         cmocka_unit_test(a_short_period_is_not_aliased),
         cmocka_unit_test(slight_noise_needs_few_more),
         cmocka_unit_test(chaos_is_traced_whole),
