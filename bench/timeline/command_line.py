@@ -21,6 +21,8 @@ def run_parts(description: str, parts: dict[str, Part]) -> None:
     parser.add_argument("part", nargs="?", choices=parts)
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--rounds", type=int, default=5)
+    if "cost" in parts:
+        parser.add_argument("--only", action="append", metavar="NAME", help="a program")
     if "calls" in parts:
         parser.add_argument("--intercept", type=Path, help="the Intercept Layer's libOpenCL.so")
     options = parser.parse_args()

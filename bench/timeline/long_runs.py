@@ -72,8 +72,9 @@ def measure_million(bench: Bench, _: Namespace) -> None:
         table.row(f"{'a loop' if has_loop else 'noise'}, told by {style}", *seconds)
 
 
-def programs(bench: Bench) -> list[str]:
-    return COURSES + [name for name, kind in bench.kinds.items() if kind == "data-dependent"]
+def programs(bench: Bench, options: Namespace) -> list[str]:
+    workloads = [name for name, kind in bench.kinds.items() if kind == "data-dependent"]
+    return list(options.only or COURSES + workloads)
 
 
 def program(bench: Bench, name: str, size: int) -> list[str]:
@@ -86,11 +87,11 @@ def errors(part: dict[str, float], whole: dict[str, float], names: list[str]) ->
     return [f"{part[name] / whole[name] - 1:+.2%}" for name in names]
 
 
-def measure_extraction(bench: Bench, _: Namespace) -> None:
+def measure_extraction(bench: Bench, options: Namespace) -> None:
     names = [*ERRORS, "kernel time"]
     table = Table("program", "launches kept", *names)
     small = bench.directory / "small"
-    for name in programs(bench):
+    for name in programs(bench, options):
         output_of(bench.record() + program(bench, name, SMALL))
         shutil.rmtree(small, ignore_errors=True)
         read = reader(bench, bench.trace)
@@ -106,10 +107,10 @@ def traced_share(bench: Bench) -> str:
     return f"{traced} of {traced + info['launches'] - info['launches_traced']}"
 
 
-def measure_accuracy(bench: Bench, _: Namespace) -> None:
+def measure_accuracy(bench: Bench, options: Namespace) -> None:
     table = Table("program", "traced", *ERRORS, "stated error")
     read = reader(bench, bench.trace)
-    for name in programs(bench):
+    for name in programs(bench, options):
         output_of(bench.record() + program(bench, name, SMALL))
         whole = totals(read)
         output_of(bench.record(*AUTO) + program(bench, name, SMALL))
@@ -120,7 +121,7 @@ def measure_accuracy(bench: Bench, _: Namespace) -> None:
 
 def measure_cost(bench: Bench, options: Namespace) -> None:
     table = Table("program", "size", "untraced", "sampled", "ratio", "traced")
-    for name in programs(bench):
+    for name in programs(bench, options):
         size = SMALL
         while wall_seconds(program(bench, name, size)) < LEAST_SECONDS:
             size *= 4

@@ -126,13 +126,16 @@ bool sample_wants(struct launch *launch)
     if (sampler && is_auto) {
         limit_lead(sampler, launch->queue);
         launch->stratum = strata_find(sampler->strata, launch);
+        if (launch->stratum && is_nth &&
+            schedule_is_futile(&launch->stratum->schedule, ++sampler->launches))
+            launch->stratum = nullptr;
         launch->is_followed = launch->stratum;
     } else if (sampler) {
         launch->stratum = strata_find_by_shape(sampler->strata, launch);
     }
     struct schedule *schedule = launch->stratum ? &launch->stratum->schedule : nullptr;
     if (launch->is_followed && is_nth) {
-        is_wanted = schedule_next(schedule, ++sampler->launches);
+        is_wanted = schedule_next(schedule, sampler->launches);
     } else if (schedule && !is_auto && !is_nth) {
         launch->outcome.represented = schedule->newer.position;
         launch->outcome.representative = schedule->newer.launch;

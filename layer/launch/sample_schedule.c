@@ -19,6 +19,12 @@ enum {
     LONGEST_GAP = 1 << 16,
     EXPECTED_RUN = 500, /* nobody samples fewer launches */
     VARIANCE_MEMORY = 16,
+    DISTURBED_LAUNCHES = 3, /* after a traced one, whose writing may slow them */
+    /* Where gaps stay this short, vectors cost more than sampling saves. Then they are taken of
+     * only a few launches, after each stretch that is traced whole. */
+    FUTILE_GAP = 2,
+    LOOKS_AFTER_STRETCH = 4,
+    LONGEST_STRETCH = 256,
     STEADY_SPIKES = 3, /* equal distances in a row */
 };
 
@@ -46,6 +52,23 @@ static void set_gap(struct schedule *schedule, uint32_t gap)
     uint64_t scatter = (schedule->launches * UINT64_C(0x9e3779b97f4a7c15)) >> 48;
     schedule->gap = gap;
     schedule->due = gap - gap / 4 + (uint32_t)((gap / 2 + 1) * scatter >> 16);
+}
+
+bool schedule_is_futile(struct schedule *schedule, uint64_t run)
+{
+    if (schedule->stretch_left) {
+        schedule->stretch_left--;
+        return true;
+    }
+    if (schedule->residuals < VARIANCE_MEMORY / 2 || schedule->since_traced ||
+        schedule->launches < schedule->last_stretch + LOOKS_AFTER_STRETCH ||
+        longest_gap(schedule, run) > FUTILE_GAP)
+        return false;
+    schedule->stretch = (uint32_t)fmin(2 * schedule->stretch + VARIANCE_MEMORY, LONGEST_STRETCH);
+    schedule->stretch_left = schedule->stretch;
+    schedule->last_stretch = schedule->launches;
+    schedule->in_a_row = LOOKS_AFTER_STRETCH;
+    return true;
 }
 
 bool schedule_next(struct schedule *schedule, uint64_t run)
@@ -187,7 +210,8 @@ void schedule_end_untraced(struct schedule *schedule, uint64_t launch, uint64_t 
 {
     float level = ns ? logf(1.0f + ns) : 0;
     schedule->ended++;
-    watch_level(schedule, level);
+    if (schedule->ended - schedule->newer.position > DISTURBED_LAUNCHES || !schedule->newer_level)
+        watch_level(schedule, level);
     watch_spikes(schedule, level);
     if (schedule->held_count == schedule->held_room) {
         size_t room = 2 * schedule->held_room + 8;

@@ -25,6 +25,8 @@ struct schedule {
     /* Of the launches that have been enqueued. */
     uint64_t launches, since_traced, run;
     uint32_t gap, due, in_a_row;
+    uint32_t stretch, stretch_left;
+    uint64_t last_stretch;
     enum { ALARM_OFF, ALARM_RAISED, ALARM_ANSWERED } alarm;
 
     /* Of those that have ended. */
@@ -44,7 +46,11 @@ struct schedule {
     size_t held_count, held_room, between;
 };
 
-/* Counts a launch, and says whether to trace it. `run` is how often its kernel was launched. */
+/* Whether the next launch should be traced as if nothing were sampled. The schedule must then hear
+ * no more of it. `run` is how often its kernel was launched. */
+bool schedule_is_futile(struct schedule *schedule, uint64_t run);
+
+/* Counts a launch, and says whether to trace it. */
 bool schedule_next(struct schedule *schedule, uint64_t run);
 
 /* `ns` is 0 if unknown. */
