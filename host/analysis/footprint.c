@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <math.h>
+#include <string.h>
 
 enum { LINE_SHIFT = 6, LINE_BYTES = FOOTPRINT_LINE_BYTES, PAGE_SHIFT = 14 };
 enum { PAGE_LINES = 1 << (PAGE_SHIFT - LINE_SHIFT), FIRST_SLOT_BITS = 3 };
@@ -29,7 +30,7 @@ struct footprint_counters {
     uint8_t counts[];
 };
 
-enum { LINES_PER_ACCESS = 16, WORD_BYTES = 4 };
+enum { LINES_PER_ACCESS = 16, WORD_BYTES = 4, KEPT_LOGS = 512 };
 
 static const long long page_cost =
     PAGE_LINES * sizeof(struct line) + sizeof(struct footprint_slot) * 2 * SLOTS_PER_PAGE;
@@ -197,6 +198,25 @@ static inline struct line counted_line(const uint8_t *counts, uint32_t shift)
     return line;
 }
 
+/* The same for the commonest size, on eight counts at a time. */
+static inline struct line counted_line_of_words(const uint8_t *counts)
+{
+    const uint64_t low_bits = UINT64_C(0x7f7f7f7f7f7f7f7f), even = UINT64_C(0x00ff00ff00ff00ff);
+    struct line line = {};
+    for (size_t half = 0; half < 2; half++) {
+        uint64_t eight;
+        memcpy(&eight, counts + 8 * half, sizeof eight);
+        uint64_t used = ((((eight & low_bits) + low_bits) | eight) & ~low_bits) >> 7;
+        used = (used | used >> 4) & even;
+        used = (used | used >> 8) & UINT64_C(0x0000ffff0000ffff);
+        line.touched |= (uint64_t)(uint32_t)(used | used >> 16) * 0xf << 32 * half;
+        line.requested +=
+            WORD_BYTES *
+            (((eight & even) + (eight >> 8 & even)) * UINT64_C(0x0001000100010001) >> 48);
+    }
+    return line;
+}
+
 VECTORISED static void settle_counters(struct footprint *footprint)
 {
     const struct footprint_counters *counters = footprint->counters;
@@ -205,9 +225,8 @@ VECTORISED static void settle_counters(struct footprint *footprint)
     uint32_t shift = counters->shift;
     for (uint64_t first = 0; first < counters->elements; first += LINE_BYTES >> shift) {
         const uint8_t *counts = counters->counts + padded(first);
-        /* The commonest size is spelt out, so that its loop is unrolled. */
         struct line counted =
-            1 << shift == WORD_BYTES ? counted_line(counts, 2) : counted_line(counts, shift);
+            1 << shift == WORD_BYTES ? counted_line_of_words(counts) : counted_line(counts, shift);
         if (!counted.requested)
             continue;
         uint64_t address = counters->start + (first << shift);
@@ -273,7 +292,7 @@ VECTORISED struct footprint_summary footprint_summary(struct footprint *footprin
     if (footprint->summarised)
         return footprint->summary;
     settle_counters(footprint);
-    double unique = 0, requested = 0, weighted_logs = 0;
+    double unique = 0, requested = 0, weighted_logs = 0, logs[KEPT_LOGS] = {};
     for (size_t i = 0; i < slot_count(footprint); i++) {
         const struct line *lines = footprint->slots[i].lines;
         /* Regular kernels leave long runs of equal lines. */
@@ -288,7 +307,10 @@ VECTORISED struct footprint_summary footprint_summary(struct footprint *footprin
             double run = (double)(end - first), bytes = (double)line.requested;
             unique += run * __builtin_popcountll(line.touched);
             requested += run * bytes;
-            weighted_logs += run * bytes * log2(bytes);
+            double none = 0, *known = line.requested < KEPT_LOGS ? &logs[line.requested] : &none;
+            if (!*known)
+                *known = log2(bytes);
+            weighted_logs += run * bytes * *known;
         }
     }
     footprint->summarised = true;

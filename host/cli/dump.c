@@ -59,6 +59,7 @@ struct dump {
     struct rows *rows;
     struct cltrail_replayer *replayer;
     uint64_t launches_matched, launches_with_gaps;
+    struct cltrail_undefined undefined; /* the launch's first; its origin has no file if none */
 };
 
 static uint64_t selection(const char *flag, const char *text)
@@ -90,11 +91,38 @@ static void check_group(struct dump *dump, const struct cltrail_launch *launch, 
     replayer_limit_fetches(dump->replayer, UINT64_MAX);
 }
 
+static bool print_batch(void *dump, const struct cltrail_batch *batch)
+{
+    return rows_print_batch(((struct dump *)dump)->rows, batch);
+}
+
+static bool note_undefined(void *context, const struct cltrail_undefined *undefined)
+{
+    struct dump *dump = context;
+    if (!dump->undefined.origin.file)
+        dump->undefined = *undefined;
+    return true;
+}
+
+static void warn_of_guess(struct dump *dump, const struct cltrail_launch *launch)
+{
+    struct cltrail_undefined undefined = dump->undefined;
+    dump->undefined = (struct cltrail_undefined){};
+    if (!undefined.origin.file)
+        return;
+    g_autofree char *what =
+        g_strdup_printf("is partly a guess, from line %" PRIu32
+                        " on: `cltrail check` shows the %s of line %" PRIu32,
+                        launch->kernel->sites[undefined.site].place.line,
+                        cltrail_fault_name(undefined.fault), undefined.origin.line);
+    warn_of_gap(dump, launch, what);
+}
+
 static enum cltrail_replay_result
 print_group(struct dump *dump, const struct cltrail_launch *launch, uint64_t group, uint32_t lane)
 {
     rows_start_group(dump->rows, group);
-    struct cltrail_visitor printer = {dump->rows, .batch = rows_print_batch};
+    struct cltrail_visitor printer = {dump, .batch = print_batch, .undefined = note_undefined};
     enum cltrail_replay_result result =
         cltrail_replay(dump->replayer, launch, group, lane, &printer);
     if (lane != CLTRAIL_ALL_LANES && result == CLTRAIL_REPLAY_OK &&
@@ -141,6 +169,7 @@ static void print_events(struct dump *dump, const struct cltrail_launch *launch,
     bool incomplete = only_group == ALL ? print_groups(dump, launch)
                                         : print_group(dump, launch, only_group, lane) ==
                                               CLTRAIL_REPLAY_INCOMPLETE;
+    warn_of_guess(dump, launch);
     if (incomplete) {
         warn_of_gap(dump, launch, "is shown up to the first value that is not in the trace");
     } else if (only_group == ALL && launch->groups_available < launch->groups) {

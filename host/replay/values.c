@@ -190,20 +190,21 @@ void value_set_fault(struct replay *replay, struct value *value, uint32_t i, uin
 bool value_set_affine(const struct replay *replay, struct value *value, enum ir_type type,
                       __int128 base, const int64_t step[3])
 {
-    struct affine affine = {.base = (int64_t)base, .low = (int64_t)base, .high = (int64_t)base};
-    bool wraps = affine.base != base;
+    int64_t low = (int64_t)base, high = low;
+    bool wraps = low != base;
     for (uint32_t d = 0; d < replay->dimensions; d++) {
         int64_t span;
-        affine.step[d] = replay->size[d] > 1 ? step[d] : 0;
         wraps |= ckd_mul(&span, step[d], (int64_t)replay->size[d] - 1);
-        wraps |= ckd_add(&affine.low, affine.low, span < 0 ? span : 0);
-        wraps |= ckd_add(&affine.high, affine.high, span < 0 ? 0 : span);
+        wraps |= ckd_add(&low, low, span < 0 ? span : 0);
+        wraps |= ckd_add(&high, high, span < 0 ? 0 : span);
     }
-    if (wraps || ir_wrap(type, (uint64_t)affine.low) != affine.low ||
-        ir_wrap(type, (uint64_t)affine.high) != affine.high)
+    if (wraps || ir_wrap(type, (uint64_t)low) != low || ir_wrap(type, (uint64_t)high) != high)
         return false;
-    set_uniform(value, 0);
-    value->affine = affine;
+    set_uniform(value, (int64_t)base);
+    value->affine.low = low;
+    value->affine.high = high;
+    for (uint32_t d = 0; d < replay->dimensions; d++)
+        value->affine.step[d] = replay->size[d] > 1 ? step[d] : 0;
     return true;
 }
 

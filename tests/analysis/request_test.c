@@ -144,6 +144,8 @@ TEST(random_batches_cost_what_a_naive_count_says)
         int64_t unit = g_rand_int_range(random, 0, 4) ? access.bytes : 1;
         for (uint32_t i = 0; i < count; i++)
             offsets[i] = g_rand_int_range(random, 0, range) * unit;
+        for (uint32_t i = 1; round % 4 == 0 && i < count; i++) /* ascending ones take a short cut */
+            offsets[i] = offsets[i - 1] + offsets[i] % (3 * unit);
         struct access_cost cost = access_cost(model, &warps, &access);
         struct access_cost expected = naive_cost(model, &access, count);
         assert_memory_equal(&cost, &expected, sizeof cost);

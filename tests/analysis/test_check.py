@@ -64,6 +64,19 @@ def test_undefined_behaviour_that_reaches_an_address_or_branch(oclgrind):
         ("mul24 or mad24 operand out of range", 0), ("unset variable", 0)]
 
 
+def test_dump_says_where_its_events_become_a_guess(harness):
+    trace = harness.record_kernel("""//! buffer out int 64
+        //! launch wrap global=64 local=32 out int:2147483600
+        __kernel void wrap(__global int *out, int start)
+        {
+            int sum = start + (int)get_global_id(0);
+            out[sum & 63] = 1;
+        }""")
+    warnings = [harness.cltrail("dump", "--item", item, trace.path).stderr for item in (47, 48)]
+    assert warnings[0] == ""
+    assert "a guess, from line 6 on" in warnings[1] and "signed overflow of line 5" in warnings[1]
+
+
 def test_a_finding_gives_an_example_that_dump_shows(oclgrind):
     trace = oclgrind.record_kernel(KERNELS / "out_of_bounds.cl")
     [finding] = trace.json("check", "--kernel", "swapped_sides", status=1)["findings"]

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 import scenario
+from harness import TIMEOUT_SECONDS
 from scenario import by
 
 CARD = "bus/pci/devices/0000:3b:02.1"
@@ -48,7 +49,8 @@ def run_on_nvidia(harness, name="launches", count=1, **variables):
 def run_while_changing(harness, before, after, shown, **variables):
     """Changes the files once the live view shows a first reading, and waits for the next line."""
     root, env, trace = machine(harness, before, CLTRAIL_LIVE="1", **variables)
-    with subprocess.Popen([str(word) for word in scenario.command(harness, "waiting")], text=True,
+    command = ["timeout", TIMEOUT_SECONDS, *scenario.command(harness, "waiting")]
+    with subprocess.Popen([str(word) for word in command], text=True,
                           env={**harness.env, **env}, stdin=subprocess.PIPE,
                           stderr=subprocess.PIPE) as process:
         assert any(shown in line for line in process.stderr)
