@@ -47,13 +47,16 @@ static size_t room(const struct encoder *encoder)
     encoder->block = block;
     encoder->values = block->data + VALUES_START;
     encoder->times = block->data + TIMES_START;
+    encoder->values_target = encoder->values + VALUES_TARGET;
+    encoder->times_target = encoder->times + TIMES_TARGET;
     encoder->last_end = 0;
     encoder->type_count = 0;
     memset(encoder->codes, 0, sizeof encoder->codes);
     return true;
 }
 
-[[gnu::cold, gnu::noinline]] static void define_type(struct encoder *encoder, const struct record_type *type)
+[[gnu::cold, gnu::noinline]] static void define_type(struct encoder *encoder,
+                                                     const struct record_type *type)
 {
     size_t size = strlen(type->schema);
     *encoder->values++ = 0;
@@ -93,7 +96,8 @@ void encode_time(struct encoder *encoder, uint64_t time)
 }
 
 /* Returns how many items must follow. */
-static inline size_t encode_length(struct encoder *encoder, const void *items, size_t count, size_t kept)
+static inline size_t encode_length(struct encoder *encoder, const void *items, size_t count,
+                                   size_t kept)
 {
     if (!items) {
         *encoder->values++ = 0;
@@ -109,7 +113,12 @@ void encode_bytes(struct encoder *encoder, const void *bytes, size_t count, size
 {
     encoder->field++;
     kept = encode_length(encoder, bytes, count, least(kept, least(FIELD_MAX_BYTES, room(encoder))));
-    if (kept)
+    /* The sizes of most kernel arguments take no call. */
+    if (kept == sizeof(uint32_t))
+        encoder->values = mempcpy(encoder->values, bytes, sizeof(uint32_t));
+    else if (kept == sizeof(uint64_t))
+        encoder->values = mempcpy(encoder->values, bytes, sizeof(uint64_t));
+    else if (kept)
         encoder->values = mempcpy(encoder->values, bytes, kept);
 }
 
@@ -141,12 +150,6 @@ void encode_list(struct encoder *encoder, const void *items, size_t item_size, s
         encoder->values = varint_write(encoder->values, zigzag((int64_t)(value - *previous)));
         *previous = value;
     }
-}
-
-bool encoder_is_full(const struct encoder *encoder)
-{
-    return value_bytes(encoder) >= VALUES_TARGET || time_bytes(encoder) >= TIMES_TARGET ||
-           encoder->type_count == BLOCK_MAX_TYPES;
 }
 
 struct timeline_block *encoder_seal(struct encoder *encoder)

@@ -27,9 +27,10 @@ struct encoder {
     enum timeline_channel channel;
     uint32_t thread;
     double weight;
-    struct timeline_block *block; /* null between blocks */
-    uint8_t *values, *times;      /* the ends of the two streams */
-    uint64_t *field;              /* the last value of the next field */
+    struct timeline_block *block;                /* null between blocks */
+    uint8_t *values, *times;                     /* the ends of the two streams */
+    const uint8_t *values_target, *times_target; /* where the block is full */
+    uint64_t *field;                             /* the last value of the next field */
     uint64_t last_end;
     unsigned type_count;
     uint8_t codes[ENCODER_TYPE_LIMIT]; /* by a type's index; 0 if this block lacks it */
@@ -42,7 +43,7 @@ bool encoder_start(struct encoder *encoder, const struct record_type *type, uint
 bool encoder_start_fixed(struct encoder *encoder, enum record_role role, uint64_t begin,
                          uint64_t end);
 
-static inline void encode_number(struct encoder *encoder, uint64_t value)
+[[gnu::always_inline]] static inline void encode_number(struct encoder *encoder, uint64_t value)
 {
     uint64_t *previous = encoder->field++;
     encoder->values = varint_write(encoder->values, zigzag((int64_t)(value - *previous)));
@@ -58,7 +59,11 @@ void encode_list(struct encoder *encoder, const void *items, size_t item_size, s
                  size_t kept);
 
 /* Check after each record: a full block must be sealed before the next. */
-bool encoder_is_full(const struct encoder *encoder);
+static inline bool encoder_is_full(const struct encoder *encoder)
+{
+    return encoder->values >= encoder->values_target || encoder->times >= encoder->times_target ||
+           encoder->type_count == BLOCK_MAX_TYPES;
+}
 
 /* The block so far, for the caller to free; null if there is none. */
 struct timeline_block *encoder_seal(struct encoder *encoder);
