@@ -153,9 +153,10 @@ def test_bundle_is_small_and_passes_its_self_test(harness):
     harness.run(sys.executable, "-m", "venv", "--without-pip", "bare")
     env = {"PATH": f"{harness.directory}/bare/bin:/usr/bin:/bin"}
     harness.run(bundle / "selftest", "doctor", env=env)
-    tests = harness.run(bundle / "selftest", "tests", "-k", "test_corpus and spmv and system",
-                        env=env)
-    assert tests.stdout.endswith("1 passed, 0 failed\n")
+    tests = harness.run(bundle / "selftest", "tests", "-k",
+                        "system and (test_corpus and spmv or sigkill or cannot_tell)", env=env)
+    assert tests.stdout.endswith("4 passed, 0 failed\n")
+    assert "temperature" in harness.run(bundle / "selftest", "sensors", 2, env=env).stdout
     bench = harness.run(bundle / "selftest", "bench", "--only", "saxpy", "--size", "small",
                         "--seconds", "0.1", env=env)
     assert "| saxpy" in bench.stdout
