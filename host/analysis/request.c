@@ -56,8 +56,8 @@ uint32_t warps_divided(const struct warps *warps, const struct model *model, con
     uint32_t divided = 0;
     for (uint32_t word = 0; word < warps->mask_words; word++)
         for (uint32_t first = 0; first < 64; first += model_lanes(model))
-            divided += (warp_of(model, taken[word], first) != 0) &
-                       (warp_of(model, warps->mask[word] ^ taken[word], first) != 0);
+            divided += MIN(warp_of(model, taken[word], first),
+                           warp_of(model, warps->mask[word] ^ taken[word], first)) != 0;
     return divided;
 }
 

@@ -194,7 +194,8 @@ static void watch_level(struct schedule *schedule, float level)
     if (!now)
         return;
     /* A noisy machine can hide any change of level, but not the time that it adds up to. */
-    double time = exp(now), expected = exp(schedule->newer_level), slack = TELLING_LEVEL * expected;
+    double time = expf(now), expected = expf(schedule->newer_level),
+           slack = TELLING_LEVEL * expected;
     schedule->total_time += time;
     schedule->excess = fmax(schedule->excess + time - expected - slack, 0);
     schedule->shortfall = fmax(schedule->shortfall + expected - time - slack, 0);

@@ -28,7 +28,7 @@ static bool check_batch(void *context, const struct cltrail_batch *batch)
     g_assert(batch->site < visit->kernel->site_count && batch->count <= visit->items);
     for (uint32_t i = 0; i < batch->count; i++)
         g_assert(batch->lanes[i] < visit->items && (!i || batch->lanes[i - 1] < batch->lanes[i]));
-    bool is_branch = visit->kernel->sites[batch->site].kind == CLTRAIL_KIND_BRANCH;
+    bool is_branch = batch->values && visit->kernel->sites[batch->site].kind == CLTRAIL_KIND_BRANCH;
     uint32_t listed = 0;
     for (uint32_t lane = 0; lane < (visit->items + 63) / 64 * 64; lane++) {
         bool is_active = listed < batch->count && batch->lanes[listed] == lane;
