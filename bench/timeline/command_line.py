@@ -38,9 +38,10 @@ def wall_seconds(command: list[str]) -> float:
 
 
 def compare_times(bench: Bench, command: list[str], flags: list[str], rounds: int) -> list[str]:
-    """The medians of a whole process, alone and recorded, and their ratio. Caches are warm."""
+    """The medians of a whole process, alone and recorded, and of their ratio. Caches are warm."""
     output_of(bench.record(*flags) + command)
     pairs = [(wall_seconds(command), wall_seconds(bench.record(*flags) + command))
              for _ in range(rounds)]
     untraced, traced = (statistics.median(times) for times in zip(*pairs))
-    return [f"{untraced:.3f} s", f"{traced:.3f} s", f"{traced / untraced:.2f}x"]
+    ratio = statistics.median(recorded / alone for alone, recorded in pairs)
+    return [f"{untraced:.3f} s", f"{traced:.3f} s", f"{ratio:.2f}x"]

@@ -12,6 +12,7 @@ enum {
     GAUGED_EVENTS = 1 << 19,
     LEAST_GAUGED_GROUPS = 8,
     GUESSED_ITEM_EVENTS = 64,
+    LEAST_GROUP_COST = 128, /* in work-items: a smaller group replays hardly any faster */
     /* What ended launches show can guide only those not yet enqueued. So the app may lead the
      * device by one part in LEAD_PARTS of a kernel's launches so far. */
     LEAD_PARTS = 32,
@@ -146,8 +147,8 @@ bool sample_wants(struct launch *launch)
 
 static struct gauge *new_gauge(const struct sampler *sampler, const struct launch *launch)
 {
-    double groups = fmax(GAUGED_EVENTS / (sampler->item_events * launch->grid.group_items),
-                         LEAST_GAUGED_GROUPS);
+    double group_cost = sampler->item_events * fmax(launch->grid.group_items, LEAST_GROUP_COST);
+    double groups = fmax(GAUGED_EVENTS / group_cost, LEAST_GAUGED_GROUPS);
     return sampler->program ? gauge_new(sampler->program, &launch->record,
                                         groups * launch->kept.every / launch->grid.groups)
                             : nullptr;
