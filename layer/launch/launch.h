@@ -33,6 +33,7 @@ struct launch {
     struct thinning kept;
     struct stratum *stratum;   /* its like, under --sample; or null */
     bool is_followed;          /* by --sample auto, to its end */
+    bool tries_copies;         /* which --sample auto leaves it to do, while that is free */
     struct copy_order *copies; /* to take before the launch */
     struct cltrail_argument *arguments;
     struct trace_launch record;

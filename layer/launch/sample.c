@@ -17,6 +17,8 @@ enum {
      * device by one part in LEAD_PARTS of a kernel's launches so far. */
     LEAD_PARTS = 32,
     LEAST_LEAD = 6,
+    /* So many in a row that copy buffers or record show that stored buffers do not last. */
+    MOST_PAID_LAUNCHES = 2,
 };
 
 /* One kernel's. It is freed once the kernel has gone and its launches have ended. */
@@ -27,6 +29,7 @@ struct sampler {
     uint64_t launches, last_ns;
     double item_events;
     atomic_uint in_flight;
+    unsigned paid_launches; /* in a row, while it was left to its stored buffers */
     bool is_orphan;
 };
 
@@ -113,16 +116,34 @@ static void limit_lead(struct sampler *sampler, struct queue *queue)
     pthread_mutex_lock(&lock);
 }
 
+static bool records_nothing(const struct variant *variant)
+{
+    return variant && !variant->failure && !ct_columns(variant->summary.shapes[0]);
+}
+
+/* Whether it would record nothing if all the buffers that could help were stored. */
+static bool may_rest_on_copies(const struct launch *launch)
+{
+    uint64_t helpful = 0;
+    for (int i = 0; i < SHADOW_MASK_PARAMETERS; i++)
+        helpful |= (uint64_t)(launch->plain->summary.saved_bits[i] != 0) << i;
+    return helpful && !process_options()->record_all &&
+           records_nothing(shadow_variant(launch->shadow, helpful));
+}
+
 bool sample_wants(struct launch *launch)
 {
     const struct sampling *sampling = &process_options()->sample;
     bool is_nth = (launch_count() - sampling->first_launch) % sampling->every == 0;
     /* Tracing a kernel that records nothing is exact, and as cheap as not tracing it. */
-    bool is_auto = sampling->automatic && ct_columns(launch->plain->summary.shapes[0]) > 0;
+    bool is_auto = sampling->automatic && !records_nothing(launch->plain);
     if (!is_auto && sampling->every == 1)
         return true;
+    bool may_be_free = is_auto && may_rest_on_copies(launch);
     pthread_mutex_lock(&lock);
     struct sampler *sampler = sampler_of(launch);
+    launch->tries_copies = sampler && may_be_free && sampler->paid_launches < MOST_PAID_LAUNCHES;
+    is_auto &= !launch->tries_copies;
     bool is_wanted = is_nth;
     if (sampler && is_auto) {
         limit_lead(sampler, launch->queue);
@@ -131,7 +152,7 @@ bool sample_wants(struct launch *launch)
             schedule_is_futile(&launch->stratum->schedule, ++sampler->launches))
             launch->stratum = nullptr;
         launch->is_followed = launch->stratum;
-    } else if (sampler) {
+    } else if (sampler && sampling->every > 1) {
         launch->stratum = strata_find_by_shape(sampler->strata, launch);
     }
     struct schedule *schedule = launch->stratum ? &launch->stratum->schedule : nullptr;
@@ -179,12 +200,16 @@ static void follow(struct sampler *sampler, struct launch *launch)
 
 void sample_note_launch(struct launch *launch)
 {
-    if (!launch->stratum)
+    if (!launch->stratum && !launch->tries_copies)
         return;
     pthread_mutex_lock(&lock);
+    struct sampler *sampler = launch->shadow->sampler;
+    if (launch->tries_copies && !launch->record.reason)
+        sampler->paid_launches =
+            launch->copies || !records_nothing(launch->variant) ? sampler->paid_launches + 1 : 0;
     if (launch->is_followed)
-        follow(launch->shadow->sampler, launch);
-    else if (!launch->record.reason)
+        follow(sampler, launch);
+    else if (launch->stratum && !launch->record.reason)
         launch->stratum->schedule.newer = (struct representative){launch->number, 1, nullptr};
     pthread_mutex_unlock(&lock);
 }

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 
 import scenario
+from measure import KERNELS
 from timeline.totals import totals
 
 AUTO = ("--sample", "auto")
@@ -66,6 +67,15 @@ def test_auto_traces_few_launches_and_predicts_the_rest(harness, course, most):
         assert predicted[figure] == approx(expected[figure], rel=0.02)
     text = " ".join(harness.cltrail("report", part.path).stdout.split())
     assert "coverage" in text and "at 95% confidence" in text
+
+
+def test_auto_samples_only_where_stored_buffers_do_not_last(harness):
+    lasting, changing = (
+        harness.record(harness.build / "bench/workload", name, 1 << 16, 198, options=AUTO,
+                       cwd=KERNELS) for name in ("spmv", "gather"))
+    lasting.assert_complete()
+    weights = traced_weights(changing, "gather")
+    assert len(weights) < 100 and sum(weights.values()) == 200
 
 
 def test_auto_works_on_every_runtime(each_runtime):
