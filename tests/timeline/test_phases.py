@@ -167,7 +167,8 @@ def test_an_extracted_trace_predicts_the_whole_run(harness, course):
     assert calls["clEnqueueNDRangeKernel"]["count"] == 2000
 
 
-@pytest.mark.parametrize("shape", ["drift", "spikes", "checkpoints", "shuffled", "disturbed"])
+@pytest.mark.parametrize("shape", ["drift", "spikes", "checkpoints", "shuffled", "disturbed",
+                                   "interrupted"])
 def test_an_extracted_trace_is_small_and_predicts_kernel_time(harness, shape):
     run = planted.Run(5, noise=0.2)
     checkpoint, *body = run.kernels(4)
@@ -178,6 +179,10 @@ def test_an_extracted_trace_is_small_and_predicts_kernel_time(harness, shape):
     elif shape == "disturbed":  # one kernel always, and another at first
         marked = [dataclasses.replace(launch, ns=9 * launch.ns, disturbed=True) for launch in body]
         run.loop([[*marked[:2], body[2]]] * 300 + [[marked[0], *body[1:]]] * 700)
+    elif shape == "interrupted":
+        for _ in range(2):
+            run.loop([body] * 500)
+            run.irregular(150, body)
     elif shape == "checkpoints":
         run.loop([body * 100 + [checkpoint]] * 10)
     else:

@@ -6,10 +6,11 @@ enum {
 };
 
 struct sorter {
-    const uint32_t *names;
+    const uint32_t *names, *shapes;
     struct correlator *correlator;
     GPtrArray *populations;
-    GHashTable *by_kernels; /* of the current loop */
+    GHashTable *by_kernels;            /* of the current loop */
+    GHashTable *shape_counts, *strays; /* by shape, of the whole window */
 };
 
 static GArray *add_population(struct sorter *sorter)
@@ -48,12 +49,27 @@ static void add_inner_loops(struct sorter *sorter, uint32_t first, uint32_t end)
     add_by_kernels(sorter, first, end);
 }
 
+/* The launches of a common kernel and shape that fall between its loops stand for one another. */
+static bool add_stray(struct sorter *sorter, uint32_t at)
+{
+    void *shape = GUINT_TO_POINTER(sorter->shapes[at]);
+    if (GPOINTER_TO_UINT(g_hash_table_lookup(sorter->shape_counts, shape)) < LEAST_IRREGULAR)
+        return false;
+    GArray *population = g_hash_table_lookup(sorter->strays, shape);
+    if (!population)
+        g_hash_table_insert(sorter->strays, shape,
+                            population = g_array_new(FALSE, FALSE, sizeof(struct stretch)));
+    add_stretch(population, at, at + 1);
+    return true;
+}
+
 /* Outside loops, the launches of a rare kernel each stand for themselves. */
 static void add_irregular(struct sorter *sorter, const struct loop *loop)
 {
     guint known = sorter->populations->len;
     for (uint32_t at = loop->first; at < loop->end; at++)
-        add_by_kernels(sorter, at, at + 1);
+        if (!add_stray(sorter, at))
+            add_by_kernels(sorter, at, at + 1);
     for (guint i = known, end = sorter->populations->len; i < end; i++) {
         GArray *population = sorter->populations->pdata[i];
         if (population->len >= LEAST_IRREGULAR)
@@ -77,19 +93,37 @@ static void add_loop(struct sorter *sorter, const struct loop *loop, uint32_t la
             add_stretch(population, loop_start(loop, i), loop_start(loop, i + 1));
 }
 
+static void keep_strays(void *, void *population, void *populations)
+{
+    g_ptr_array_add(populations, population);
+}
+
 GPtrArray *find_populations(const struct series *series, const GArray *loops)
 {
     struct sorter sorter = {
-        series->identities[IDENTITY_NAME], correlator_new(),
+        series->identities[IDENTITY_NAME],
+        series->identities[IDENTITY_SHAPE],
+        correlator_new(),
         g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, nullptr)};
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, nullptr),
+        g_hash_table_new(nullptr, nullptr),
+        g_hash_table_new(nullptr, nullptr)};
+    uint32_t launches = loop_at(loops, loops->len - 1)->end;
+    for (uint32_t at = 0; at < launches; at++) {
+        void *shape = GUINT_TO_POINTER(sorter.shapes[at]);
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(sorter.shape_counts, shape));
+        g_hash_table_insert(sorter.shape_counts, shape, GUINT_TO_POINTER(count + 1));
+    }
     for (guint i = 0; i < loops->len; i++) {
         if (loop_at(loops, i)->period)
-            add_loop(&sorter, loop_at(loops, i), loop_at(loops, loops->len - 1)->end);
+            add_loop(&sorter, loop_at(loops, i), launches);
         else
             add_irregular(&sorter, loop_at(loops, i));
         g_hash_table_remove_all(sorter.by_kernels);
     }
+    g_hash_table_foreach(sorter.strays, keep_strays, sorter.populations);
+    g_hash_table_unref(sorter.strays);
+    g_hash_table_unref(sorter.shape_counts);
     g_hash_table_unref(sorter.by_kernels);
     correlator_free(sorter.correlator);
     return sorter.populations;

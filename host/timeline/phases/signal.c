@@ -4,10 +4,10 @@
 #include <kiss_fft.h>
 #include <math.h>
 
-enum { SAMPLE_LIMIT = 1024, PLAN_LIMIT = 32 };
+enum { SAMPLE_LIMIT = 1024, PLAN_LIMIT = 64 };
 
 struct correlator {
-    kiss_fft_cfg plans[PLAN_LIMIT]; /* by the logarithm of their size */
+    kiss_fft_cfg plans[PLAN_LIMIT]; /* see plan_size */
     size_t room;
     kiss_fft_cpx *samples, *spectrum;
     double *energy; /* running sums, then the differences by lag */
@@ -108,12 +108,18 @@ void correlator_free(struct correlator *correlator)
     g_free(correlator);
 }
 
+/* 2, 3, 4, 6, 8, 12 and so on. */
+static size_t plan_size(unsigned number)
+{
+    return (size_t)(2 + number % 2) << number / 2;
+}
+
 /* Leaves the autocorrelation in the real parts of `samples`. The power spectrum is real, so the
  * forward transform also serves as the inverse. */
-static void autocorrelate(struct correlator *correlator, unsigned bits)
+static void autocorrelate(struct correlator *correlator, unsigned number)
 {
-    size_t size = (size_t)1 << bits;
-    kiss_fft_cfg *plan = &correlator->plans[bits];
+    size_t size = plan_size(number);
+    kiss_fft_cfg *plan = &correlator->plans[number];
     if (!*plan && !(*plan = kiss_fft_alloc((int)size, 0, nullptr, nullptr)))
         g_error("out of memory");
     kiss_fft(*plan, correlator->samples, correlator->spectrum);
@@ -128,8 +134,10 @@ static void autocorrelate(struct correlator *correlator, unsigned bits)
 static double *differences(struct correlator *correlator, const float *real, const float *imaginary,
                            size_t count, size_t lags)
 {
-    unsigned bits = g_bit_storage(count + lags - 1);
-    size_t size = (size_t)1 << bits;
+    unsigned number = 0;
+    while (plan_size(number) < count + lags)
+        number++;
+    size_t size = plan_size(number);
     if (correlator->room < size) {
         correlator->room = size;
         correlator->samples = g_renew(kiss_fft_cpx, correlator->samples, size);
@@ -146,7 +154,7 @@ static double *differences(struct correlator *correlator, const float *real, con
         energy[i + 1] = energy[i] + samples[i].r * samples[i].r + samples[i].i * samples[i].i;
     }
     memset(samples + count, 0, (size - count) * sizeof *samples);
-    autocorrelate(correlator, bits);
+    autocorrelate(correlator, number);
 
     double sum = 0;
     for (size_t lag = 1; lag <= lags; lag++) {
