@@ -1,15 +1,16 @@
 #include "host/timeline/phases/signal.h"
 
 #include <glib.h>
-#include <kiss_fft.h>
+#include <kiss_fftr.h>
 #include <math.h>
 
 enum { SAMPLE_LIMIT = 1024, PLAN_LIMIT = 64 };
 
 struct correlator {
-    kiss_fft_cfg plans[PLAN_LIMIT]; /* see plan_size */
+    kiss_fftr_cfg plans[PLAN_LIMIT][2]; /* see plan_size; forward and inverse */
     size_t room;
-    kiss_fft_cpx *samples, *spectrum;
+    float *samples;
+    kiss_fft_cpx *spectrum, *power;
     double *energy; /* running sums, then the differences by lag */
 };
 
@@ -66,7 +67,7 @@ static double mean(const float *values, size_t count)
 {
     double sum = 0;
     size_t known = 0;
-    for (size_t i = 0; values && i < count; i++)
+    for (size_t i = 0; i < count; i++)
         if (!isnan(values[i])) {
             sum += values[i];
             known++;
@@ -76,7 +77,7 @@ static double mean(const float *values, size_t count)
 
 static float centred(const float *values, size_t index, double centre)
 {
-    return values && !isnan(values[index]) ? values[index] - centre : 0;
+    return isnan(values[index]) ? 0 : values[index] - centre;
 }
 
 struct step haar_step(const float *values, size_t count, size_t margin)
@@ -100,32 +101,49 @@ struct correlator *correlator_new(void)
 
 void correlator_free(struct correlator *correlator)
 {
-    for (size_t i = 0; i < PLAN_LIMIT; i++)
-        kiss_fft_free(correlator->plans[i]);
+    for (size_t i = 0; i < PLAN_LIMIT; i++) {
+        kiss_fftr_free(correlator->plans[i][0]);
+        kiss_fftr_free(correlator->plans[i][1]);
+    }
+    g_free(correlator->power);
     g_free(correlator->samples);
     g_free(correlator->spectrum);
     g_free(correlator->energy);
     g_free(correlator);
 }
 
-/* 2, 3, 4, 6, 8, 12 and so on. */
+/* 4, 6, 8, 12 and so on. */
 static size_t plan_size(unsigned number)
 {
-    return (size_t)(2 + number % 2) << number / 2;
+    return (size_t)(4 + number % 2 * 2) << number / 2;
 }
 
-/* Leaves the autocorrelation in the real parts of `samples`. The power spectrum is real, so the
- * forward transform also serves as the inverse. */
-static void autocorrelate(struct correlator *correlator, unsigned number)
+static kiss_fftr_cfg plan_for(struct correlator *correlator, unsigned number, bool inverse)
+{
+    kiss_fftr_cfg *plan = &correlator->plans[number][inverse];
+    if (!*plan && !(*plan = kiss_fftr_alloc((int)plan_size(number), inverse, nullptr, nullptr)))
+        g_error("out of memory");
+    return *plan;
+}
+
+/* Adds a signal, less its mean, to the power spectrum and to the running sums of energy. */
+static void add_power(struct correlator *correlator, unsigned number, const float *values,
+                      size_t count)
 {
     size_t size = plan_size(number);
-    kiss_fft_cfg *plan = &correlator->plans[number];
-    if (!*plan && !(*plan = kiss_fft_alloc((int)size, 0, nullptr, nullptr)))
-        g_error("out of memory");
-    kiss_fft(*plan, correlator->samples, correlator->spectrum);
-    for (kiss_fft_cpx *at = correlator->spectrum; at < correlator->spectrum + size; at++)
-        *at = (kiss_fft_cpx){(at->r * at->r + at->i * at->i) / size, 0};
-    kiss_fft(*plan, correlator->spectrum, correlator->samples);
+    float *samples = correlator->samples;
+    double centre = mean(values, count), energy = 0;
+    for (size_t i = 0; i < count; i++) {
+        samples[i] = centred(values, i, centre);
+        energy += samples[i] * samples[i];
+        correlator->energy[i + 1] += energy;
+    }
+    memset(samples + count, 0, (size - count) * sizeof *samples);
+    kiss_fftr(plan_for(correlator, number, false), samples, correlator->spectrum);
+    for (size_t i = 0; i <= size / 2; i++) {
+        kiss_fft_cpx bin = correlator->spectrum[i];
+        correlator->power[i].r += (bin.r * bin.r + bin.i * bin.i) / size;
+    }
 }
 
 /* The mean squared difference between the signal and itself at each lag, over its mean at the
@@ -140,25 +158,23 @@ static double *differences(struct correlator *correlator, const float *real, con
     size_t size = plan_size(number);
     if (correlator->room < size) {
         correlator->room = size;
-        correlator->samples = g_renew(kiss_fft_cpx, correlator->samples, size);
-        correlator->spectrum = g_renew(kiss_fft_cpx, correlator->spectrum, size);
+        correlator->samples = g_renew(float, correlator->samples, size);
+        correlator->spectrum = g_renew(kiss_fft_cpx, correlator->spectrum, size / 2 + 1);
+        correlator->power = g_renew(kiss_fft_cpx, correlator->power, size / 2 + 1);
         correlator->energy = g_renew(double, correlator->energy, size + 2);
     }
-    kiss_fft_cpx *samples = correlator->samples;
+    float *samples = correlator->samples;
     double *energy = correlator->energy, *difference = energy + count + 1;
-    double centres[] = {mean(real, count), mean(imaginary, count)};
-    energy[0] = 0;
-    for (size_t i = 0; i < count; i++) {
-        samples[i] =
-            (kiss_fft_cpx){centred(real, i, centres[0]), centred(imaginary, i, centres[1])};
-        energy[i + 1] = energy[i] + samples[i].r * samples[i].r + samples[i].i * samples[i].i;
-    }
-    memset(samples + count, 0, (size - count) * sizeof *samples);
-    autocorrelate(correlator, number);
+    memset(energy, 0, (count + 1) * sizeof *energy);
+    memset(correlator->power, 0, (size / 2 + 1) * sizeof *correlator->power);
+    add_power(correlator, number, real, count);
+    if (imaginary)
+        add_power(correlator, number, imaginary, count);
+    kiss_fftri(plan_for(correlator, number, true), correlator->power, samples);
 
     double sum = 0;
     for (size_t lag = 1; lag <= lags; lag++) {
-        double squares = energy[count - lag] + energy[count] - energy[lag] - 2 * samples[lag].r;
+        double squares = energy[count - lag] + energy[count] - energy[lag] - 2 * samples[lag];
         double here = MAX(squares, 0) / (count - lag);
         sum += here;
         difference[lag] = sum > 0 ? here * lag / sum : 1;
