@@ -43,6 +43,11 @@ struct variant {
     struct stream_history history;
 };
 
+static inline bool variant_has_probes(const struct variant *variant)
+{
+    return ct_columns(variant->summary.shapes[0]) > 0;
+}
+
 struct shadow {
     struct shadow *next;
     struct executable *executable;

@@ -116,11 +116,6 @@ void plan_shadow(struct launch *launch)
         skip(launch, REASON_NOT_SAMPLED);
 }
 
-static bool has_probes(const struct variant *variant)
-{
-    return ct_columns(variant->summary.shapes[0]) > 0;
-}
-
 /* A driver may compile a kernel further at its first launch, and once exit has begun its compiler
  * may be gone. So then the kernel that ran last runs again. */
 static bool wants_checksums(struct variant *variant)
@@ -128,7 +123,7 @@ static bool wants_checksums(struct variant *variant)
     if (!process_is_exiting() || !variant->checked_items)
         variant->was_checked =
             process_options()->verify || !variant->checked_items ||
-            (has_probes(variant) && variant->checked_items < CHEAPER_THAN_A_BUILD &&
+            (variant_has_probes(variant) && variant->checked_items < CHEAPER_THAN_A_BUILD &&
              variant->recorded_bytes < CHEAPER_THAN_A_BUILD);
     return variant->was_checked;
 }
@@ -138,7 +133,7 @@ static bool find_build(struct launch *launch, struct variant *variant)
     bool checked = launch->is_followed || wants_checksums(variant);
     launch->variant = variant;
     launch->build = nullptr;
-    if (!checked && !has_probes(variant))
+    if (!checked && !variant_has_probes(variant))
         return true;
     struct shadow_build *build =
         shadow_build(launch->shadow, variant, checked, launch->grid.group_items);
@@ -169,7 +164,7 @@ static struct thinning choose_groups(struct launch *launch)
 {
     const struct options *options = process_options();
     uint64_t groups = launch->grid.groups;
-    if (!has_probes(launch->variant)) {
+    if (!variant_has_probes(launch->variant)) {
         /* An odd step does not keep to one column of a grid whose width is a power of two. The last
          * group is the likeliest to take paths of its own. */
         uint32_t every = options->verify ? 1 : (uint32_t)((groups - 1) / CHECKED_GROUPS + 1) | 1;

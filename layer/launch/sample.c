@@ -116,19 +116,16 @@ static void limit_lead(struct sampler *sampler, struct queue *queue)
     pthread_mutex_lock(&lock);
 }
 
-static bool records_nothing(const struct variant *variant)
-{
-    return variant && !variant->failure && !ct_columns(variant->summary.shapes[0]);
-}
-
 /* Whether it would record nothing if all the buffers that could help were stored. */
 static bool may_rest_on_copies(const struct launch *launch)
 {
     uint64_t helpful = 0;
     for (int i = 0; i < SHADOW_MASK_PARAMETERS; i++)
         helpful |= (uint64_t)(launch->plain->summary.saved_bits[i] != 0) << i;
-    return helpful && !process_options()->record_all &&
-           records_nothing(shadow_variant(launch->shadow, helpful));
+    if (!helpful || process_options()->record_all)
+        return false;
+    const struct variant *variant = shadow_variant(launch->shadow, helpful);
+    return variant && !variant->failure && !variant_has_probes(variant);
 }
 
 bool sample_wants(struct launch *launch)
@@ -136,7 +133,7 @@ bool sample_wants(struct launch *launch)
     const struct sampling *sampling = &process_options()->sample;
     bool is_nth = (launch_count() - sampling->first_launch) % sampling->every == 0;
     /* Tracing a kernel that records nothing is exact, and as cheap as not tracing it. */
-    bool is_auto = sampling->automatic && !records_nothing(launch->plain);
+    bool is_auto = sampling->automatic && variant_has_probes(launch->plain);
     if (!is_auto && sampling->every == 1)
         return true;
     bool may_be_free = is_auto && may_rest_on_copies(launch);
@@ -206,7 +203,7 @@ void sample_note_launch(struct launch *launch)
     struct sampler *sampler = launch->shadow->sampler;
     if (launch->tries_copies && !launch->record.reason)
         sampler->paid_launches =
-            launch->copies || !records_nothing(launch->variant) ? sampler->paid_launches + 1 : 0;
+            launch->copies || variant_has_probes(launch->variant) ? sampler->paid_launches + 1 : 0;
     if (launch->is_followed)
         follow(sampler, launch);
     else if (launch->stratum && !launch->record.reason)
