@@ -192,8 +192,8 @@ void log_out_of_memory(void)
     trace_write_note(process_writer(), "memory ran out, so the timeline lacks calls or commands");
 }
 
-static struct encoder *start(struct log *log, const struct record_type *type, uint64_t begin,
-                             uint64_t end)
+static inline struct encoder *start(struct log *log, const struct record_type *type, uint64_t begin,
+                                    uint64_t end)
 {
     if (log) {
         lock(log);
@@ -219,12 +219,19 @@ struct encoder *log_record(enum record_role role, uint64_t begin, uint64_t end)
     return start(role == ROLE_COMMAND ? &logs.commands : &logs.notes, &type, begin, end);
 }
 
+[[gnu::cold, gnu::noinline]] static void end_block(struct log *log)
+{
+    unsigned waiting = postpone(encoder_seal(&log->encoder));
+    unlock(log);
+    hand_over(waiting);
+}
+
 void log_end(struct encoder *encoder)
 {
-    unsigned waiting = encoder_is_full(encoder) ? postpone(encoder_seal(encoder)) : 0;
-    unlock((struct log *)encoder);
-    if (waiting)
-        hand_over(waiting);
+    if (encoder_is_full(encoder))
+        end_block((struct log *)encoder);
+    else
+        unlock((struct log *)encoder);
 }
 
 void log_reset(void)

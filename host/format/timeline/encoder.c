@@ -36,7 +36,7 @@ static size_t room(const struct encoder *encoder)
     return VALUES_ROOM - least(VALUES_ROOM, value_bytes(encoder));
 }
 
-[[gnu::cold, gnu::noinline]] static bool open_block(struct encoder *encoder, uint64_t tag)
+static bool open_block(struct encoder *encoder, uint64_t tag)
 {
     int error = errno;
     struct timeline_block *block = malloc(sizeof *block + BLOCK_ROOM);
@@ -51,34 +51,22 @@ static size_t room(const struct encoder *encoder)
     encoder->times_target = encoder->times + TIMES_TARGET;
     encoder->last_end = 0;
     encoder->type_count = 0;
-    memset(encoder->codes, 0, sizeof encoder->codes);
+    encoder->calls = 0;
     return true;
 }
 
-[[gnu::cold, gnu::noinline]] static void define_type(struct encoder *encoder,
-                                                     const struct record_type *type)
+bool encoder_define(struct encoder *encoder, const struct record_type *type, uint64_t begin,
+                    uint64_t end)
 {
+    if (!encoder->block && !open_block(encoder, encoder->channel == CHANNEL_COMMANDS ? begin : end))
+        return false;
     size_t size = strlen(type->schema);
     *encoder->values++ = 0;
     encoder->values = mempcpy(varint_write(encoder->values, size), type->schema, size);
     memset(encoder->previous[encoder->type_count], 0, sizeof encoder->previous[0]);
     encoder->codes[type->index] = ++encoder->type_count;
-}
-
-bool encoder_start(struct encoder *encoder, const struct record_type *type, uint64_t begin,
-                   uint64_t end)
-{
-    if (!encoder->block && !open_block(encoder, encoder->channel == CHANNEL_COMMANDS ? begin : end))
-        return false;
-    if (!encoder->codes[type->index])
-        define_type(encoder, type);
-    uint8_t code = encoder->codes[type->index];
-    *encoder->values++ = code;
-    encoder->field = encoder->previous[code - 1];
-    uint8_t *times = varint_write(encoder->times, zigzag((int64_t)(begin - encoder->last_end)));
-    encoder->times = varint_write(times, end - begin);
-    encoder->last_end = end;
-    encoder->block->calls += type->index >= ROLE_CALL;
+    if (encoder->type_count == BLOCK_MAX_TYPES)
+        encoder->values_target = encoder->values;
     return true;
 }
 
@@ -96,8 +84,7 @@ void encode_time(struct encoder *encoder, uint64_t time)
 }
 
 /* Returns how many items must follow. */
-static inline size_t encode_length(struct encoder *encoder, const void *items, size_t count,
-                                   size_t kept)
+static size_t encode_length(struct encoder *encoder, const void *items, size_t count, size_t kept)
 {
     if (!items) {
         *encoder->values++ = 0;
@@ -109,22 +96,17 @@ static inline size_t encode_length(struct encoder *encoder, const void *items, s
     return kept;
 }
 
-void encode_bytes(struct encoder *encoder, const void *bytes, size_t count, size_t kept)
+void encode_any_bytes(struct encoder *encoder, const void *bytes, size_t count, size_t kept)
 {
     encoder->field++;
     kept = encode_length(encoder, bytes, count, least(kept, least(FIELD_MAX_BYTES, room(encoder))));
-    /* The sizes of most kernel arguments take no call. */
-    if (kept == sizeof(uint32_t))
-        encoder->values = mempcpy(encoder->values, bytes, sizeof(uint32_t));
-    else if (kept == sizeof(uint64_t))
-        encoder->values = mempcpy(encoder->values, bytes, sizeof(uint64_t));
-    else if (kept)
+    if (kept)
         encoder->values = mempcpy(encoder->values, bytes, kept);
 }
 
 void encode_text(struct encoder *encoder, const char *text)
 {
-    encode_bytes(encoder, text, text ? strlen(text) : 0, SIZE_MAX);
+    encode_any_bytes(encoder, text, text ? strlen(text) : 0, SIZE_MAX);
 }
 
 static uint64_t item_at(const char *items, size_t item_size, size_t index)
@@ -161,6 +143,8 @@ struct timeline_block *encoder_seal(struct encoder *encoder)
     memcpy(block->data, &header, sizeof header);
     memmove(encoder->values, block->data + TIMES_START, time_bytes(encoder));
     block->size = sizeof header + header.value_bytes + time_bytes(encoder);
+    block->calls = encoder->calls;
     encoder->block = nullptr;
+    memset(encoder->codes, 0, sizeof encoder->codes);
     return block;
 }

@@ -64,7 +64,7 @@ static void copy_record(struct copier *copier, const struct record *record, doub
     struct record_type type = {ROLE_CALL + index - 1, schema->text};
     struct encoder *encoder =
         start(copier, &type, record->thread, weight, record->begin, record->end);
-    encoder->block->calls -= !role_is_call(schema->role);
+    encoder->calls -= !role_is_call(schema->role);
     record_encode_fields(record, encoder);
 }
 
