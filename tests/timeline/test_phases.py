@@ -36,8 +36,6 @@ def test_planted_loops_are_found_and_noise_has_no_period(harness):
     found = []
     for seed in SEEDS:
         run = planted.invent(seed)
-        if run.style == "time" and planted.SHAPES[seed % len(planted.SHAPES)] is planted.solving:
-            continue  # a stated limit
         phases = phases_of(scenario.invented(harness, run.text()))
         assert [phase["first_launch"] for phase in phases] + [run.count] == [0] + [
             phase["last_launch"] + 1 for phase in phases]
@@ -54,6 +52,24 @@ def test_a_nested_loop_is_found_inside_an_iteration(harness, style):
     (phase,) = phases_of(scenario.invented(harness, run.text()))
     assert (phase["period_launches"], phase["iterations"]) == (19, 40)
     assert [(loop["period_launches"], loop["iterations"]) for loop in phase["nested"]] == [(2, 9)]
+
+
+def test_durations_alone_show_iterations_of_varying_length_after_a_dense_set_up(harness):
+    run = planted.Run(5, "time", noise=0.05)
+    head, *body = (planted.Launch("k", 1024, ns) for ns in (20, 10, 3))
+    for launch in (head, head, body[1], head):
+        run.launch(launch)
+    run.loop([[head, *body * run.random.randint(8, 16)] for _ in range(100)])
+    phase = phases_of(scenario.invented(harness, run.text()))[-1]
+    assert planted.is_found(run.loops[0], [phase])
+    assert (phase["period_launches_min"], phase["period_launches_max"]) == (17, 33)
+
+
+def test_a_slow_launch_now_and_then_among_like_ones_is_no_iteration(harness):
+    draw = random.Random(1)
+    times = [ns for _ in range(60) for ns in [5000] + [1000] * draw.randint(30, 50)]
+    lines = [f"k k 8 1 {ns} {step}\n" for step, ns in enumerate(times)]
+    assert loops_of(scenario.invented(harness, "".join(lines))) == [(1, len(times))]
 
 
 @pytest.mark.parametrize("unit", [10, 10**10])

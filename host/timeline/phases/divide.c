@@ -15,6 +15,7 @@
 enum {
     STEP_CONTEXT = 12,
     STEP_DEPTH = 24,
+    SHAPE_SLOTS = 1024,
     BRIEF_PART = 256, /* a break shorter than this part of a loop does not end it */
 };
 
@@ -168,14 +169,27 @@ static void replace(struct divider *divider, const struct loop *parent, GArray *
     g_array_unref(found);
 }
 
+/* Whether launches of one shape differ in these symbols. */
+static bool tells_more(const uint32_t *symbols, const uint32_t *shapes, const struct loop *loop)
+{
+    uint32_t latest[SHAPE_SLOTS] = {};
+    for (uint32_t at = loop->first; at < loop->end; at++) {
+        uint32_t *slot = &latest[shapes[at] % SHAPE_SLOTS];
+        if (*slot && shapes[*slot - 1] == shapes[at] && symbols[*slot - 1] != symbols[at])
+            return true;
+        *slot = at + 1;
+    }
+    return false;
+}
+
 static void refine_by_identity(struct divider *divider, const struct loop *loop)
 {
     const uint32_t *symbols = divider->series->identities[divider->signal];
+    const uint32_t *shapes = divider->series->identities[IDENTITY_SHAPE];
     /* The identities that include the shape cannot repeat where it has been found not to. */
-    bool is_hopeless = divider->signal > IDENTITY_SHAPE &&
-                       changes(divider->series->identities[IDENTITY_SHAPE], loop) >
-                           0.9 * (loop->end - loop->first) &&
-                       loop->period == 1;
+    bool is_hopeless = divider->signal > IDENTITY_SHAPE && loop->period == 1 &&
+                       (changes(shapes, loop) > 0.9 * (loop->end - loop->first) ||
+                        !tells_more(symbols, shapes, loop));
     if (loop->drifts || is_hopeless || repeats_itself(symbols, loop))
         keep(divider, loop);
     else
@@ -190,6 +204,21 @@ static double least_cover(const struct divider *divider, const struct loop *loop
     return divider->signal != MEASURE_BYTES && is_identical(divider, loop) ? 0.6 : 0;
 }
 
+static uint32_t *mark_above(const float *values, const struct loop *loop, float level)
+{
+    uint32_t *symbols = g_new(uint32_t, loop->end);
+    for (uint32_t i = loop->first; i < loop->end; i++)
+        symbols[i] = values[i] > level;
+    return symbols;
+}
+
+static GArray *shown_by(const float *values, GArray *loops)
+{
+    for (guint i = 0; i < loops->len; i++)
+        loop_at(loops, i)->signal = values;
+    return loops;
+}
+
 /* Parts the launches into short and long ones, and follows those. */
 static void refine_by_drift(struct divider *divider, const struct loop *loop)
 {
@@ -201,12 +230,8 @@ static void refine_by_drift(struct divider *divider, const struct loop *loop)
         keep(divider, loop);
         return;
     }
-    g_autofree uint32_t *symbols = g_new(uint32_t, loop->end);
-    for (uint32_t i = loop->first; i < loop->end; i++)
-        symbols[i] = values[i] > (low + high) / 2;
-    GArray *found = find_drifts(symbols, loop->first, loop->end);
-    for (guint i = 0; i < found->len; i++)
-        loop_at(found, i)->signal = values;
+    g_autofree uint32_t *symbols = mark_above(values, loop, (low + high) / 2);
+    GArray *found = shown_by(values, find_drifts(symbols, loop->first, loop->end));
     replace(divider, loop, found, least_cover(divider, loop), false);
 }
 
@@ -223,6 +248,38 @@ static bool is_mere_pause(const float *values, const struct loop *loop)
     return loop->period > STEP_CONTEXT && quantile(sums, count, 0.5) < loop->period / 2.0f;
 }
 
+/* Whether a rhythm takes up nearly all of a loop, or most marks in rhythms keep their places. */
+static bool explains(const GArray *rhythms, const struct loop *loop, const uint32_t *marks)
+{
+    uint32_t marked = 0, kept = 0;
+    for (guint i = 0; i < rhythms->len; i++) {
+        const struct loop *rhythm = loop_at(rhythms, i);
+        if (rhythm->end - rhythm->first > 0.9 * (loop->end - loop->first))
+            return true;
+        for (uint32_t at = rhythm->first + rhythm->period; at < rhythm->end; at++) {
+            marked += marks[at];
+            kept += marks[at] & marks[at - rhythm->period];
+        }
+    }
+    return 2 * kept > marked;
+}
+
+/* The longest launches may open iterations of varying length. Among launches that are alike, they
+ * are more likely the machine's doing. Takes `rhythms`. */
+static GArray *add_cycles(const float *values, const struct loop *loop, GArray *rhythms)
+{
+    uint32_t count = loop->end - loop->first;
+    float level = upper_divide(values + loop->first, count, 0.6, WORK_STEP);
+    if (isnan(level) || roughness(values + loop->first, count, 1) <= STEADY_NOISE)
+        return rhythms;
+    g_autofree uint32_t *marks = mark_above(values, loop, level);
+    if (explains(rhythms, loop, marks))
+        return rhythms;
+    g_autoptr(GArray) none = loops_new();
+    return loops_overlay(rhythms,
+                         shown_by(values, find_cycles(marks, loop->first, loop->end, none)));
+}
+
 static void refine_by_rhythm(struct divider *divider, const struct loop *loop)
 {
     const float *values = divider->series->measures[divider->signal];
@@ -231,6 +288,8 @@ static void refine_by_rhythm(struct divider *divider, const struct loop *loop)
         return;
     }
     GArray *found = find_rhythms(divider->correlator, values, loop->first, loop->end);
+    if (divider->signal == MEASURE_DURATION)
+        found = add_cycles(values, loop, found);
     double least = least_cover(divider, loop);
     for (guint i = found->len; least > 0 && i--;)
         if (is_mere_pause(values, loop_at(found, i)))

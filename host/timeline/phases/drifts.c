@@ -45,18 +45,20 @@ static GArray *follow_symbols(const uint32_t *symbols, uint32_t first, uint32_t 
 {
     GArray *kept = g_array_new(FALSE, FALSE, sizeof(struct track));
     g_autoptr(GArray) tracks = g_array_new(FALSE, FALSE, sizeof(struct track));
-    g_autoptr(GHashTable) places = g_hash_table_new(nullptr, nullptr); /* of tracks, plus 1 */
+    g_autofree uint32_t *back = distances_back(symbols + first, end - first);
+    g_autofree uint32_t *track_at = g_new(uint32_t, end - first);
     uint32_t seen_until[CLASSES] = {};
     for (uint32_t at = first; at < end; at++) {
-        void *key = GUINT_TO_POINTER(symbols[at]);
-        guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, key));
         seen_until[symbols[at] % CLASSES] = at + 1;
-        if (!place) {
-            g_array_append_vals(tracks, &(struct track){.first = at, .last = at}, 1);
-            g_hash_table_insert(places, key, GUINT_TO_POINTER(tracks->len));
+        if (back[at - first] == NEVER_BEFORE)
             continue;
+        uint32_t before = at - back[at - first];
+        if (back[before - first] == NEVER_BEFORE) {
+            track_at[before - first] = tracks->len;
+            g_array_append_vals(tracks, &(struct track){.first = before, .last = before}, 1);
         }
-        struct track *track = &g_array_index(tracks, struct track, place - 1);
+        track_at[at - first] = track_at[before - first];
+        struct track *track = &g_array_index(tracks, struct track, track_at[at - first]);
         uint32_t length = at - track->last;
         uint64_t contents = 0;
         for (unsigned i = 0; length >= SHORTEST && i < CLASSES; i++)
@@ -134,12 +136,6 @@ GArray *find_drifts(const uint32_t *symbols, uint32_t first, uint32_t end)
     return search_end(&search);
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
 /* How much less entropy the distances have, taken as normal, than geometric ones of their mean.
  * Those are what chance gives, even if it never picks one symbol twice in a row. */
 static double order_of(const float *lengths, uint32_t count)
@@ -157,16 +153,15 @@ static double order_of(const float *lengths, uint32_t count)
 }
 
 /* Whether iterations often differ from the one before. If not, exact loops describe them better. */
-static bool varies(const uint32_t *symbols, const uint64_t *places, uint32_t iterations)
+static bool varies(const uint32_t *symbols, const uint32_t *places, uint32_t iterations)
 {
     uint32_t compared = MIN(iterations - 1, COMPARED), changes = 0;
     for (uint32_t i = 0; i < compared; i++) {
-        const uint64_t *at =
+        const uint32_t *at =
             places + (compared < COMPARED ? i : symbol_of(0, i) % (iterations - 1));
         size_t length = at[1] - at[0];
-        changes +=
-            at[2] - at[1] != length || memcmp(symbols + (uint32_t)at[0], symbols + (uint32_t)at[1],
-                                              length * sizeof *symbols) != 0;
+        changes += at[2] - at[1] != length ||
+                   memcmp(symbols + at[0], symbols + at[1], length * sizeof *symbols) != 0;
     }
     return changes >= 2 * LEAST_CHANGES;
 }
@@ -195,31 +190,36 @@ struct cycle_search {
     GArray *tracks;
 };
 
-/* `places` are a symbol's positions, below the symbol itself, and `lengths` their distances. */
-static void try_cycle(struct cycle_search *search, const uint64_t *places, const float *lengths,
+/* `places` are a symbol's positions, and `lengths` their distances. */
+static void try_cycle(struct cycle_search *search, const uint32_t *places, const float *lengths,
                       uint32_t iterations)
 {
     double order = iterations >= LEAST_ITERATIONS ? order_of(lengths, iterations) : 0;
-    struct track track = {(uint32_t)places[0], (uint32_t)places[iterations],
-                          .iterations = iterations};
+    struct track track = {places[0], places[iterations], .iterations = iterations};
     if (order < LEAST_ORDER || order * (iterations - 2) < search->needed ||
         is_known(search->known, &track) || !varies(search->symbols, places, iterations))
         return;
     track.lengths[0] = (uint32_t)quantile(lengths, iterations, 0.9);
-    for (uint32_t at = (uint32_t)places[iterations - LEAST_ITERATIONS]; at < track.last; at++)
+    for (uint32_t at = places[iterations - LEAST_ITERATIONS]; at < track.last; at++)
         track.contents |= class_bit(search->symbols[at]);
     g_array_append_val(search->tracks, track);
 }
 
-static void try_symbol(struct cycle_search *search, const uint64_t *places, uint32_t gaps)
+static void try_symbol(struct cycle_search *search, const uint32_t *places, uint32_t gaps)
 {
     g_autofree float *lengths = g_new(float, gaps);
     for (uint32_t i = 0; i < gaps; i++)
         lengths[i] = (float)(places[i + 1] - places[i]);
-    float pause = PAUSE * quantile(lengths, gaps, 0.5);
-    for (uint32_t first = 0, end = 0; first < gaps; first = ++end) {
-        while (end < gaps && lengths[end] <= pause)
-            end++;
+    float usual = quantile(lengths, gaps, 0.5);
+    for (uint32_t first = 0, next = 0; first < gaps; first = ++next) {
+        while (next < gaps && lengths[next] <= PAUSE * usual)
+            next++;
+        /* The symbol may also occur, more densely, in what leads up to the loop or follows it. */
+        uint32_t end = next;
+        for (uint32_t at = first; at < end && at < first + LEAST_ITERATIONS; at++)
+            first = lengths[at] < usual / 2 ? at + 1 : first;
+        for (uint32_t at = end; at > first && at + LEAST_ITERATIONS > end; at--)
+            end = lengths[at - 1] < usual / 2 ? at - 1 : end;
         try_cycle(search, places + first, lengths + first, end - first);
     }
 }
@@ -238,15 +238,19 @@ GArray *find_cycles(const uint32_t *symbols, uint32_t first, uint32_t end, const
     uint32_t count = end - first;
     g_autoptr(GArray) tracks = g_array_new(FALSE, FALSE, sizeof(struct track));
     struct cycle_search cycles = {symbols, known, evidence_needed(count), tracks};
-    g_autofree uint64_t *places = g_new(uint64_t, count + 1);
-    for (uint32_t i = 0; i < count; i++)
-        places[i] = (uint64_t)symbols[first + i] << 32 | (first + i);
-    qsort(places, count, sizeof *places, ascending);
-    for (uint32_t from = 0, to = 0; from < count; from = to) {
-        while (to < count && places[to] >> 32 == places[from] >> 32)
-            to++;
-        if (to - from > LEAST_ITERATIONS)
-            try_symbol(&cycles, places + from, to - from - 1);
+    g_autofree uint32_t *back = distances_back(symbols + first, count);
+    g_autofree uint32_t *places = g_new(uint32_t, count);
+    /* From its last occurrence, each symbol is followed back and struck out. */
+    for (uint32_t last = count; last-- > 0;) {
+        uint32_t from = count;
+        for (uint32_t at = last, distance; (distance = back[at]); at -= distance) {
+            places[--from] = first + at;
+            back[at] = 0;
+            if (distance == NEVER_BEFORE)
+                break;
+        }
+        if (count - from > LEAST_ITERATIONS)
+            try_symbol(&cycles, places + from, count - from - 1);
     }
     struct search search = search_begin(nullptr, first, end);
     g_array_sort(tracks, outermost_first);

@@ -10,6 +10,7 @@ enum {
     STRANGERS = 3,      /* launches of other kernels that may interrupt a loop */
     NEIGHBOURS = 64,
     BUCKETS = 256,
+    PHRASE = 16, /* symbols; noise seldom repeats so many */
 };
 
 struct repeat {
@@ -20,6 +21,7 @@ struct repeat_search {
     struct search search;
     const uint32_t *symbols;
     float *cosines, *sines; /* each symbol as a point on the unit circle, from search.first on */
+    uint32_t *echoes;       /* how far back the phrase that ends there last occurred; likewise */
     uint32_t least_iterations;
 };
 
@@ -37,11 +39,18 @@ static struct repeat repeat_at(const struct repeat_search *finder, uint32_t firs
                                uint32_t lag)
 {
     const uint32_t *symbols = finder->symbols;
-    uint32_t length = 0, longest = 0, last = 0;
-    for (uint32_t i = first + lag; i < end; i++) {
-        length = symbols[i] == symbols[i - lag] ? length + 1 : 0;
-        last = length > longest ? i : last;
-        longest = MAX(longest, length);
+    uint32_t longest = 0, last = 0;
+    /* A run of matches that is long enough holds one of these places. */
+    for (uint32_t at = first + lag; at < end; at += MAX(lag, longest)) {
+        if (symbols[at] != symbols[at - lag])
+            continue;
+        uint32_t from = at;
+        while (from > first + lag && symbols[from - 1] == symbols[from - 1 - lag])
+            from--;
+        while (at < end && symbols[at] == symbols[at - lag])
+            at++;
+        last = at - from > longest ? at - 1 : last;
+        longest = MAX(longest, at - from);
     }
     if (longest < lag)
         return (struct repeat){};
@@ -57,6 +66,26 @@ static struct repeat repeat_at(const struct repeat_search *finder, uint32_t firs
     return found.end - found.first >= finder->least_iterations * period ? found : (struct repeat){};
 }
 
+static uint32_t *find_echoes(const uint32_t *symbols, uint32_t count)
+{
+    g_autofree uint32_t *phrases = g_new(uint32_t, count);
+    uint64_t phrase = 0;
+    for (uint32_t at = 0; at < count; at++) {
+        phrase = (phrase << 64 / PHRASE) + symbols[at];
+        phrases[at] = symbol_of(0, phrase);
+    }
+    return distances_back(phrases, count);
+}
+
+/* After its first iteration, each phrase of a loop is an echo. That spares noise its FFTs. */
+static bool may_be_dominated(const uint32_t *echoes, uint32_t count)
+{
+    uint32_t needed = count / DOMINANT_SHARE * 2 / 3, run = PHRASE;
+    for (uint32_t at = 0; at < count && run < needed; at++)
+        run = echoes[at] <= count / 3 ? run + 1 : PHRASE;
+    return run >= needed;
+}
+
 static struct repeat longest_repeat(const struct repeat_search *finder, uint32_t first,
                                     uint32_t end)
 {
@@ -64,12 +93,12 @@ static struct repeat longest_repeat(const struct repeat_search *finder, uint32_t
     struct repeat best = repeat_at(finder, first, end, 1);
     if (best.end - best.first >= end - first)
         return best;
-    if (end - first > DIRECT_LIMIT)
-        count = find_lags(finder->search.correlator, finder->cosines + offset,
-                          finder->sines + offset, end - first, lags);
-    else
+    if (end - first <= DIRECT_LIMIT)
         for (size_t lag = 2; lag <= (end - first) / 2; lag++)
             lags[count++] = lag;
+    else if (may_be_dominated(finder->echoes + offset, end - first))
+        count = find_lags(finder->search.correlator, finder->cosines + offset,
+                          finder->sines + offset, end - first, lags);
     for (size_t i = 0; i < count; i++) {
         struct repeat found = repeat_at(finder, first, end, lags[i]);
         if (found.end - found.first > best.end - best.first)
@@ -104,8 +133,13 @@ static GArray *exact_repeats(struct correlator *correlator, const uint32_t *symb
                              uint32_t end, uint32_t least_iterations, const GArray *taken)
 {
     g_autofree float *circle = g_new(float, 2 * (end - first));
-    struct repeat_search finder = {search_begin(correlator, first, end), symbols, circle,
-                                   circle + (end - first), least_iterations};
+    g_autofree uint32_t *echoes = find_echoes(symbols + first, end - first);
+    struct repeat_search finder = {search_begin(correlator, first, end),
+                                   symbols,
+                                   circle,
+                                   circle + (end - first),
+                                   echoes,
+                                   least_iterations};
     for (uint32_t i = first; i < end; i++)
         sincosf(symbols[i] * (float)(2 * G_PI / 0x1p32), &finder.sines[i - first],
                 &finder.cosines[i - first]);

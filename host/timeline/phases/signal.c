@@ -14,6 +14,20 @@ struct correlator {
     double *energy; /* running sums, then the differences by lag */
 };
 
+uint32_t *distances_back(const uint32_t *symbols, uint32_t count)
+{
+    uint32_t *distances = g_new(uint32_t, count), last_slot = (2u << g_bit_storage(count)) - 1;
+    g_autofree uint32_t *latest = g_new0(uint32_t, last_slot + 1); /* places, plus 1 */
+    for (uint32_t at = 0; at < count; at++) {
+        uint32_t slot = symbol_of(0, symbols[at]) & last_slot;
+        while (latest[slot] && symbols[latest[slot] - 1] != symbols[at])
+            slot = (slot + 1) & last_slot;
+        distances[at] = latest[slot] ? at + 1 - latest[slot] : NEVER_BEFORE;
+        latest[slot] = at + 1;
+    }
+    return distances;
+}
+
 /* Hoare's selection. */
 static float select_rank(float *values, ptrdiff_t count, ptrdiff_t rank)
 {
@@ -37,10 +51,9 @@ static float select_rank(float *values, ptrdiff_t count, ptrdiff_t rank)
     return values[rank];
 }
 
-/* Of the values, or with a lag, of the sizes of their differences. */
-static float lagged_quantile(const float *values, size_t count, size_t lag, double share)
+/* Of the values, or with a lag, of the sizes of their differences. Returns its size. */
+static size_t take_sample(const float *values, size_t count, size_t lag, float sample[SAMPLE_LIMIT])
 {
-    float sample[SAMPLE_LIMIT];
     size_t size = 0;
     count -= MIN(count, lag);
     for (size_t i = 0; i < MIN(count, SAMPLE_LIMIT); i++) {
@@ -48,6 +61,13 @@ static float lagged_quantile(const float *values, size_t count, size_t lag, doub
         sample[size] = lag ? fabsf(values[at + lag] - values[at]) : values[at];
         size += !isnan(sample[size]);
     }
+    return size;
+}
+
+static float lagged_quantile(const float *values, size_t count, size_t lag, double share)
+{
+    float sample[SAMPLE_LIMIT];
+    size_t size = take_sample(values, count, lag, sample);
     return size ? select_rank(sample, size, (ptrdiff_t)(share * (size - 1) + 0.5)) : NAN;
 }
 
@@ -86,12 +106,30 @@ struct step haar_step(const float *values, size_t count, size_t margin)
     double centre = mean(values, count), sum = 0;
     for (size_t at = 1; at < count && at + margin <= count; at++) {
         sum += centred(values, at - 1, centre);
-        double square = sum * sum * count / ((double)at * (count - at));
-        if (at >= margin && square > best.coefficient)
-            best = (struct step){at, square};
+        double spread = (double)(ptrdiff_t)(at * (count - at)), square = sum * sum * count;
+        if (at >= margin && square > best.coefficient * spread)
+            best = (struct step){at, square / spread};
     }
     best.coefficient = sqrt(MAX(best.coefficient, 0));
     return best;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+/* In sorted values the largest step is the threshold of Otsu's method. */
+float upper_divide(const float *values, size_t count, double share, float least)
+{
+    float sample[SAMPLE_LIMIT];
+    size_t size = take_sample(values, count, 0, sample), skipped = (size_t)(share * size);
+    qsort(sample, size, sizeof *sample, ascending);
+    const float *upper = sample + skipped;
+    size_t at = haar_step(upper, size - skipped, 1).at;
+    return at && mean(upper + at, size - skipped - at) - mean(upper, at) >= least
+               ? (upper[at - 1] + upper[at]) / 2
+               : NAN;
 }
 
 struct correlator *correlator_new(void)

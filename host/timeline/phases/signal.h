@@ -13,6 +13,10 @@ static inline uint32_t symbol_of(uint32_t symbol, uint64_t number)
     return (uint32_t)(mixed >> 32);
 }
 
+/* For each symbol, how far back it last occurred, or NEVER_BEFORE. The caller frees them. */
+#define NEVER_BEFORE UINT32_MAX
+uint32_t *distances_back(const uint32_t *symbols, uint32_t count);
+
 /* NAN if there are no values. Of many, an irregular sample is used. */
 float quantile(const float *values, size_t count, double share);
 
@@ -27,6 +31,10 @@ struct step {
     double coefficient;
 };
 struct step haar_step(const float *values, size_t count, size_t margin);
+
+/* The level that best parts the values above a quantile into two classes; NAN if the means of those
+ * differ by less than `least`. */
+float upper_divide(const float *values, size_t count, double share, float least);
 
 /* Keeps FFT plans and buffers. */
 struct correlator *correlator_new(void);
