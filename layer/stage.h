@@ -75,7 +75,8 @@ void timeline_forked(void);
     X(INSTRUMENT, "instrumenting")                                                                 \
     X(SHADOW_BUILD, "shadow build")                                                                \
     X(DRAIN, "draining")                                                                           \
-    X(STALL, "stall")
+    X(STALL, "stall")                                                                              \
+    X(PACING, PACING_NAME)
 
 #define DISTURBANCE_ENUM(id, name) DISTURBANCE_##id,
 enum disturbance { DISTURBANCES(DISTURBANCE_ENUM) };

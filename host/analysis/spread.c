@@ -30,15 +30,18 @@ static int compare_points(const void *left, const void *right)
     return (a->launch > b->launch) - (a->launch < b->launch);
 }
 
-/* The variance as judged from each launch's nearer neighbour, which a jump does not disturb. For
- * independent normal figures, the smaller of two squared differences averages 0.9 variances. */
+/* The noise is judged from each launch's nearer neighbour, which a jump does not disturb. A jump
+ * may lie anywhere between two launches, which adds a twelfth of its square. For independent normal
+ * figures that comes to a sixth of the variance, and the smaller of two squared differences to 0.9.
+ */
 static double local_variance(const struct point *points, size_t count, size_t lag)
 {
     double sum = 0;
     for (size_t i = 0; i < count; i++) {
         double before = i >= lag ? pow(points[i].rate - points[i - lag].rate, 2) : NAN;
         double after = i + lag < count ? pow(points[i].rate - points[i + lag].rate, 2) : NAN;
-        sum += points[i].weight * fmin(before, after) / (isnan(before + after) ? 2 : 0.9);
+        sum += points[i].weight * fmin(before, after) / (isnan(before + after) ? 2 : 0.9) * 5 / 6;
+        sum += i >= lag ? fmin(points[i].weight, points[i - lag].weight) * before / 12 : 0;
     }
     return sum;
 }

@@ -16,6 +16,7 @@ struct group {
 /* Our own work on a thread since its last call. */
 struct intrusion {
     uint64_t begin, ns;
+    uint64_t pacing_ns; /* of those */
 };
 
 struct call_summary {
@@ -64,8 +65,8 @@ static void add_leak(void *context, const struct lifetime *lifetime)
 static void add_disturbance(struct call_summary *calls, const struct record *record)
 {
     uint64_t ns = record->end - record->begin;
-    tally_add(tally_find(calls->disturbances, record_text(record, FIELD_DISTURBANCE_WHAT)),
-              record->begin, ns, 1);
+    const char *what = record_text(record, FIELD_DISTURBANCE_WHAT);
+    tally_add(tally_find(calls->disturbances, what), record->begin, ns, 1);
     void *thread = GUINT_TO_POINTER(record_number(record, FIELD_DISTURBANCE_THREAD));
     struct intrusion *intrusion = g_hash_table_lookup(calls->intrusions, thread);
     if (!intrusion && g_hash_table_size(calls->intrusions) >= TABLE_LIMIT)
@@ -73,9 +74,10 @@ static void add_disturbance(struct call_summary *calls, const struct record *rec
     if (!intrusion)
         g_hash_table_insert(calls->intrusions, thread, intrusion = g_new0(struct intrusion, 1));
     if (!intrusion->ns || record->begin <= intrusion->begin) /* it holds the earlier ones */
-        *intrusion = (struct intrusion){record->begin, ns};
+        *intrusion = (struct intrusion){record->begin, ns, 0};
     else
         intrusion->ns += ns;
+    intrusion->pacing_ns += strcmp(what, PACING_NAME) == 0 ? ns : 0;
 }
 
 /* A call's time, less ours inside it. */
@@ -87,7 +89,9 @@ static uint64_t own_time(struct call_summary *calls, const struct record *call)
     if (!intrusion)
         return ns;
     uint64_t ours = intrusion->begin >= call->begin ? MIN(intrusion->ns, ns) : 0;
-    calls->disturbance_ns += ours * call->weight;
+    uint64_t waited = MIN(intrusion->pacing_ns, ours);
+    calls->wait_ns += waited * call->weight;
+    calls->disturbance_ns += (ours - waited) * call->weight;
     intrusion->ns = 0;
     return ns - ours;
 }

@@ -338,29 +338,29 @@ static bool wait_for_jobs(const atomic_uint *jobs, unsigned most_left, bool pati
 }
 
 static void hold_back(struct queue *queue, const atomic_uint *jobs, unsigned most_left,
-                      bool patient, uint64_t pause)
+                      enum disturbance kind, uint64_t pause)
 {
     static _Atomic uint64_t stuck_at = UINT64_MAX;
     if (stuck_at == progress)
         return;
     uint64_t start = process_now();
     queue_flush(queue);
-    if (!wait_for_jobs(jobs, most_left, patient, pause))
+    if (!wait_for_jobs(jobs, most_left, kind == DISTURBANCE_PACING, pause))
         stuck_at = progress;
-    timeline_disturbance(DISTURBANCE_STALL, start, NO_LAUNCH);
+    timeline_disturbance(kind, start, NO_LAUNCH);
 }
 
 void gather_throttle(struct queue *queue)
 {
     if (pending >= BACKLOG_JOBS)
-        hold_back(queue, &pending, BACKLOG_JOBS / 2, false, 0);
+        hold_back(queue, &pending, BACKLOG_JOBS / 2, DISTURBANCE_STALL, 0);
 }
 
 void gather_wait_until(struct queue *queue, const atomic_uint *jobs, unsigned most_left,
                        uint64_t pause)
 {
     if (!user_events_are_unset())
-        hold_back(queue, jobs, most_left, true, pause);
+        hold_back(queue, jobs, most_left, DISTURBANCE_PACING, pause);
 }
 
 void gather_wait_for_gates(void)

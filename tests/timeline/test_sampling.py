@@ -50,6 +50,21 @@ def test_a_share_of_groups_is_scaled_up_within_its_stated_error(harness):
     assert not whole["estimated"] and whole["coverage"] == 1
 
 
+@pytest.mark.parametrize("course", ["jump", "burst"])
+def test_the_stated_error_allows_for_where_a_jump_lay_between_two_traced_launches(harness, course):
+    whole = walk_of(simulate(harness, course))
+    part = walk_of(simulate(harness, course, options=("--sample", "launches=1-,every=66")))
+    assert part["accesses"] != approx(whole["accesses"], rel=0.002)
+    assert part["accesses"] == approx(whole["accesses"], rel=part["error"])
+    assert part["error"] < 0.15
+
+
+def test_waiting_for_the_apps_own_kernels_is_not_counted_as_our_time(harness):
+    timeline = simulate(harness, "steady", options=AUTO).json("report")["timeline"]
+    pacing = scenario.by("what", timeline["disturbances"])["pacing"]
+    assert timeline["wait_ns"] >= pacing["total_ns"] > 0
+
+
 # These courses show in arguments, writes or vectors. Those that only durations can place are in
 # test_schedule.c, where durations do not depend on the machine's load.
 @pytest.mark.parametrize("course, most", [

@@ -145,6 +145,9 @@ enum field_effect {
     X(SYNC, "marker or barrier", "sync")                                                           \
     X(OTHER, "other", "command")
 
+/* A disturbance in which the app only waits for its own kernels, as it would have done later. */
+#define PACING_NAME "pacing"
+
 enum command_flag {
     COMMAND_DISTURBED = 1,  /* a shadow kernel ran in place of the app's */
     COMMAND_UNTIMED = 2,    /* the runtime gave no true times; it stands at its enqueue */
