@@ -216,17 +216,28 @@ static inline uint32_t count_new(const uint32_t *novelty, uint32_t count, uint32
     return sum;
 }
 
-/* The banks after a wide access's first have the same load as that one. */
-static inline uint32_t most_in_one_bank(const struct model *model, const uint32_t *addresses,
-                                        const uint32_t *novelty, uint32_t count)
+/* Local memory is small enough to count the uses of each word. The banks after a wide access's
+ * first have the same load as that one. */
+static inline void count_local_request(const struct model *model, uint8_t *restrict uses,
+                                       const struct access *access, const uint32_t *words,
+                                       uint32_t count, struct access_cost *cost)
 {
-    uint8_t words[MODEL_MAX_BANKS] = {}, most = 0;
+    uint8_t in_bank[MODEL_MAX_BANKS] = {}, most_in_bank = 0;
+    uint32_t most_uses = 0, distinct = 0, last_bank = model->banks - 1;
     for (uint32_t i = 0; i < count; i++) {
-        uint8_t *bank = &words[addresses[i] >> MODEL_BANK_SHIFT & (model->banks - 1)];
-        *bank += novelty[i] >> MODEL_BANK_SHIFT != 0;
-        most = MAX(most, *bank);
+        uint32_t earlier = uses[words[i]]++;
+        in_bank[words[i] & last_bank] += !earlier;
+        most_uses = MAX(most_uses, earlier);
     }
-    return most;
+    for (uint32_t i = 0; i < count; i++)
+        uses[words[i]] = 0;
+    for (int bank = 0; bank < MODEL_MAX_BANKS; bank++) {
+        most_in_bank = MAX(most_in_bank, in_bank[bank]);
+        distinct += in_bank[bank];
+    }
+    cost->moved += most_in_bank;
+    cost->ideal += bank_rows(model, distinct * units_for(access->bytes, MODEL_BANK_SHIFT));
+    cost->atomic_passes += access->atomic ? most_uses + 1 : 0;
 }
 
 static inline uint32_t most_on_one_address(const uint32_t *addresses, uint32_t count)
@@ -250,19 +261,11 @@ static inline struct access_cost usual_cost(const struct model *model, const str
 {
     const uint32_t *novelty = warps->novelty;
     bool all_differ = count_new(novelty, warps->lane_count, 0) == warps->lane_count;
-    struct access_cost cost = {};
-    if (!access->banked)
-        cost.moved = count_new(novelty, warps->lane_count, model->sector_shift);
+    struct access_cost cost = {.moved = count_new(novelty, warps->lane_count, model->sector_shift)};
     for (uint32_t warp = 0; warp < warps->count; warp++) {
         uint32_t first = warps->starts[warp], count = warps->starts[warp + 1] - first;
         uint32_t distinct = all_differ ? count : count_new(novelty + first, count, 0);
-        if (access->banked) {
-            cost.moved += most_in_one_bank(model, addresses + first, novelty + first, count);
-            cost.ideal += bank_rows(model, count_new(novelty + first, count, MODEL_BANK_SHIFT) *
-                                               units_for(access->bytes, MODEL_BANK_SHIFT));
-        } else {
-            cost.ideal += units_for((uint64_t)distinct * access->bytes, model->sector_shift);
-        }
+        cost.ideal += units_for((uint64_t)distinct * access->bytes, model->sector_shift);
         if (access->atomic)
             cost.atomic_passes += distinct + 1 >= count || distinct == 1
                                       ? count - distinct + 1
@@ -288,11 +291,22 @@ VECTORISED struct access_cost access_cost(const struct model *model, struct warp
         falling |= offsets[i] - offsets[i - 1];
         addresses[i] = (uint32_t)(offsets[i] + skew);
     }
+    struct access_cost cost = {};
     if (bytes > model_sector_bytes(model) || differing > UINT32_MAX ||
-        (differing | origin | bytes) & (bytes - 1)) {
-        struct access_cost cost = {};
+        (differing | origin | bytes) & (bytes - 1) ||
+        (access->banked && (differing >> MODEL_BANK_SHIFT >= LOCAL_WORDS ||
+                            (access->atomic && bytes < 1 << MODEL_BANK_SHIFT)))) {
         for (const uint32_t *start = warps->starts; start < warps->starts + warps->count; start++)
             count_any_request(model, access, start[0], start[1] - start[0], &cost);
+        return cost;
+    }
+
+    if (access->banked) {
+        for (size_t i = 0; i < count; i++)
+            addresses[i] = (addresses[i] >> MODEL_BANK_SHIFT) % LOCAL_WORDS;
+        for (const uint32_t *start = warps->starts; start < warps->starts + warps->count; start++)
+            count_local_request(model, warps->word_uses, access, addresses + start[0],
+                                start[1] - start[0], &cost);
         return cost;
     }
 

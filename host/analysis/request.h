@@ -6,6 +6,7 @@
 #include "host/analysis/model.h"
 
 enum { MAX_WARPS = MAX_GROUP_ITEMS / 16, PADDED_ITEMS = MAX_GROUP_ITEMS + 2 * MODEL_MAX_LANES };
+enum { LOCAL_WORDS = 1 << 16 }; /* more than a device has */
 
 /* A batch's lanes, cut into requests. Successive batches mostly have the same lanes. */
 struct warps {
@@ -19,6 +20,7 @@ struct warps {
     uint16_t numbers[MAX_WARPS + 1];     /* in the group */
     /* Room for access_cost to work in. */
     uint32_t addresses[PADDED_ITEMS], owners[PADDED_ITEMS], novelty[PADDED_ITEMS];
+    uint8_t word_uses[LOCAL_WORDS]; /* 0 between requests */
 };
 
 /* For the batches of a group of that many work-items. */
