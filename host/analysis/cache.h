@@ -1,4 +1,4 @@
-/* A set-associative cache with least-recently-used replacement, and reuse distances. */
+/* A set-associative cache with least-recently-used replacement. */
 #ifndef CLTRAIL_ANALYSIS_CACHE_H
 #define CLTRAIL_ANALYSIS_CACHE_H
 
@@ -23,16 +23,5 @@ void cache_clear(struct cache *cache);
 
 /* Whether the address's line was there. It is afterwards. */
 bool cache_access(struct cache *cache, uint64_t address);
-
-/* A reuse distance is the number of other lines used since a line's last use. Lines further back
- * than REUSE_HORIZON may be forgotten. */
-enum { REUSE_HORIZON_BITS = 20, REUSE_HORIZON = 1 << REUSE_HORIZON_BITS };
-#define REUSE_NEVER UINT64_MAX
-
-struct reuse *reuse_new(void);
-void reuse_free(struct reuse *reuse);
-
-/* Uses a line, and gives its distance, or REUSE_NEVER for a first use or one past the horizon. */
-uint64_t reuse_distance(struct reuse *reuse, uint64_t line);
 
 #endif

@@ -5,6 +5,7 @@
 #include <math.h>
 
 enum { MAX_THREADS = 3 }; /* each may hold 300 MiB */
+enum { PENDING_LINES = 1024 };
 
 struct simulator {
     struct locality *locality;
@@ -22,6 +23,7 @@ struct simulation {
     struct addresses *addresses;
     GHashTable *tallies;
     uint64_t last_line;
+    uint64_t lines[PENDING_LINES]; /* of one site, yet to be looked up */
 };
 
 static GHashTable *tally_table(void)
@@ -41,18 +43,21 @@ static struct cache_tally *find_tally(GHashTable *table, uint32_t site, uint32_t
     return tally;
 }
 
-static void look_up(struct simulation *simulation, struct cache_tally *tally, uint64_t line)
+static void look_up(struct simulation *simulation, struct cache_tally *tally, size_t count)
 {
     const struct cache *first = &simulation->caches[0];
-    uint64_t distance = reuse_distance(simulation->reuse, line);
-    tally->distances[distance == REUSE_NEVER ? FIRST_USES
-                     : distance              ? g_bit_storage(distance)
-                                             : 0]++;
-    uint32_t level = 0;
-    while (level < simulation->level_count &&
-           !cache_access(&simulation->caches[level], line << first->line_shift))
-        tally->misses[level++]++;
-    tally->conflict_misses += level > 0 && distance < first->sets * first->shape.ways;
+    uint32_t distances[PENDING_LINES];
+    reuse_distances(simulation->reuse, simulation->lines, count, distances);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t distance = distances[i], level = 0;
+        tally->distances[distance == REUSE_NEVER ? FIRST_USES
+                         : distance              ? g_bit_storage(distance)
+                                                 : 0]++;
+        while (level < simulation->level_count &&
+               !cache_access(&simulation->caches[level], simulation->lines[i] << first->line_shift))
+            tally->misses[level++]++;
+        tally->conflict_misses += level > 0 && distance < first->sets * first->shape.ways;
+    }
 }
 
 static bool visit_batch(void *context, const struct cltrail_batch *batch)
@@ -65,18 +70,25 @@ static bool visit_batch(void *context, const struct cltrail_batch *batch)
         simulation->tallies, batch->site, folded_object(simulation->launch->kernel, batch->object));
     uint32_t shift = simulation->caches[0].line_shift;
     uint64_t lookups = 0, repeats = 0, line_mask = (UINT64_C(1) << shift) - 1;
+    uint64_t last_line = simulation->last_line;
+    size_t count = 0;
     for (uint32_t i = 0; i < batch->count; i++) {
         uint64_t address = located.base + (uint64_t)located.offsets[i];
         uint64_t lines = (((address & line_mask) + located.bytes - 1) >> shift) + 1;
         lookups += lines;
         for (uint64_t line = address >> shift; lines-- > 0; line++) {
-            if (line == simulation->last_line)
-                repeats++;
-            else
-                look_up(simulation, tally, line);
-            simulation->last_line = line;
+            bool is_repeat = line == last_line;
+            simulation->lines[count] = last_line = line;
+            repeats += is_repeat;
+            count += !is_repeat;
+            if (count == PENDING_LINES) {
+                look_up(simulation, tally, count);
+                count = 0;
+            }
         }
     }
+    look_up(simulation, tally, count);
+    simulation->last_line = last_line;
     tally->accesses += batch->count;
     tally->lookups += (double)lookups;
     tally->distances[0] += (double)repeats;

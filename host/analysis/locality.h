@@ -4,6 +4,7 @@
 #define CLTRAIL_ANALYSIS_LOCALITY_H
 
 #include "host/analysis/cache.h"
+#include "host/analysis/reuse.h"
 #include "host/analysis/spread.h"
 #include "host/analysis/workload.h"
 

@@ -41,8 +41,10 @@ struct line {
 
 struct region {
     uint32_t number;
-    bool local, loads_watched;
-    uint64_t loaded_in, stored_in; /* the last such epochs, while loads are not watched */
+    bool local;
+    unsigned watched; /* a bit for each plane */
+    uint64_t epoch;
+    unsigned seen, skipped; /* likewise, in that epoch */
 };
 
 struct races {
@@ -334,6 +336,7 @@ static struct region *find_region(struct races *races, const struct memory *memo
     if (!region) {
         region = g_new0(struct region, 1);
         region->local = memory->space == CLTRAIL_SPACE_LOCAL;
+        region->watched = ALL_STORES;
         region->number = g_hash_table_size(races->regions);
         g_hash_table_insert(races->regions, key, region);
     }
@@ -358,27 +361,36 @@ G_GNUC_NO_INLINE static bool narrow_if_full(struct races *races)
     return true;
 }
 
+/* Loads and atomics matter only where something that they conflict with falls in the same epoch:
+ * for global memory, the launch. False if accesses that were skipped now turn out to matter. */
+static bool update_watch(const struct races *races, struct region *region,
+                         const struct cltrail_site *site, enum plane plane)
+{
+    uint64_t epoch = region->local ? races->local_epoch : 0;
+    if (region->epoch != epoch)
+        region->seen = region->skipped = 0;
+    region->epoch = epoch;
+    unsigned own = 1u << plane, missed = region->skipped & conflicts[plane];
+    if (region->seen & conflicts[plane])
+        region->watched |= own | missed;
+    if (region->local && site->form == CLTRAIL_FORM_ASYNC_COPY) /* it can outlast its epoch */
+        region->watched = ALL_PLANES;
+    region->seen |= own;
+    region->skipped = missed ? 0 : region->skipped | (own & ~region->watched);
+    return !missed;
+}
+
 VECTORISED bool races_access(struct races *races, const struct cltrail_batch *batch,
                              const struct memory *memory)
 {
     const struct cltrail_site *sites = races->launch->kernel->sites, *site = &sites[batch->site];
     struct region *region = find_region(races, memory);
     enum plane plane = plane_of(site);
-    /* Loads matter only where a store falls in the same epoch: for global memory, the launch. */
-    if (!region->loads_watched) {
-        uint64_t epoch = region->local ? races->local_epoch : 1;
-        bool loads = plane == LOADS || plane == ATOMIC_LOADS, skipped = region->loaded_in == epoch;
-        *(loads ? &region->loaded_in : &region->stored_in) = epoch;
-        region->loads_watched = region->loaded_in == region->stored_in ||
-                                (region->local && site->form == CLTRAIL_FORM_ASYNC_COPY);
-        if (loads && !region->loads_watched)
-            return true;
-        if (!loads && skipped) {
-            start_pass(races, false);
-            return false;
-        }
+    if (!update_watch(races, region, site, plane)) {
+        start_pass(races, false);
+        return false;
     }
-    if (races->second_pass && region->local)
+    if (!(region->watched >> plane & 1) || (races->second_pass && region->local))
         return true;
 
     struct visit visit = {

@@ -1,4 +1,5 @@
 #include "host/analysis/cache.h"
+#include "host/analysis/reuse.h"
 #include "tests/analysis/unit.h"
 
 enum { ACCESSES = 20000, LINES = 600 };
@@ -40,6 +41,13 @@ TEST(a_line_hits_if_fewer_than_the_ways_of_its_set_came_between)
     }
 }
 
+static uint32_t reuse_distance(struct reuse *reuse, uint64_t line)
+{
+    uint32_t distance;
+    reuse_distances(reuse, &line, 1, &distance);
+    return distance;
+}
+
 TEST(reuse_distances_count_the_distinct_lines_between)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
@@ -47,7 +55,7 @@ TEST(reuse_distances_count_the_distinct_lines_between)
     struct reuse *reuse = reuse_new();
     for (int now = 1; now <= ACCESSES; now++) {
         uint64_t line = random_line(random);
-        assert_int_equal(reuse_distance(reuse, line), (uint64_t)naive_distance(last_use, line, 1));
+        assert_int_equal(reuse_distance(reuse, line), (uint32_t)naive_distance(last_use, line, 1));
         last_use[line] = now;
     }
     reuse_free(reuse);

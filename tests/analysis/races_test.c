@@ -2,7 +2,7 @@
 #include "tests/analysis/unit.h"
 
 enum { LOAD, STORE, ATOMIC, LOAD_BYTE, STORE_WIDE, ACCESS_SITES };
-enum { LOCAL_BARRIER = ACCESS_SITES, GLOBAL_BARRIER, SITES };
+enum { LOCAL_BARRIER = ACCESS_SITES, GLOBAL_BARRIER, COPY_OUT, SITES };
 
 static const struct cltrail_site sites[SITES] = {
     [LOAD] = {.kind = CLTRAIL_KIND_LOAD, .size = 4},
@@ -12,6 +12,7 @@ static const struct cltrail_site sites[SITES] = {
     [STORE_WIDE] = {.kind = CLTRAIL_KIND_STORE, .size = 16},
     [LOCAL_BARRIER] = {.kind = CLTRAIL_KIND_BARRIER, .size = CLTRAIL_FENCE_LOCAL},
     [GLOBAL_BARRIER] = {.kind = CLTRAIL_KIND_BARRIER, .size = CLTRAIL_FENCE_GLOBAL},
+    [COPY_OUT] = {.kind = CLTRAIL_KIND_LOAD, .form = CLTRAIL_FORM_ASYNC_COPY, .size = 4},
 };
 static const struct cltrail_kernel kernel = {.site_count = SITES, .sites = sites};
 static const struct cltrail_launch launch = {.kernel = &kernel};
@@ -44,7 +45,7 @@ static guint racing_offsets(const struct event *events, size_t count, enum cltra
                 .site = event->site, .count = 1, .lanes = &event->lane, .values = &event->offset};
             if (event == events || event->group != event[-1].group)
                 races_begin_group(races, event->group);
-            if (event->site >= ACCESS_SITES)
+            if (sites[event->site].kind == CLTRAIL_KIND_BARRIER)
                 races_barrier(races, &sites[event->site]);
             else
                 whole = races_access(races, &batch, &memory);
@@ -81,8 +82,8 @@ TEST(a_race_is_found_exactly_when_some_pair_of_accesses_has_one)
         struct event events[EVENTS];
         for (uint32_t i = 0, group = 0; i < EVENTS; i++) {
             group += g_rand_int_range(random, 0, 8) == 0;
-            uint32_t site = (uint32_t)g_rand_int_range(random, -4, SITES);
-            site = site < SITES ? site : LOAD;
+            uint32_t site = (uint32_t)g_rand_int_range(random, -4, COPY_OUT);
+            site = site < COPY_OUT ? site : LOAD;
             /* Around the end of a page. */
             events[i] =
                 (struct event){group, site, (uint16_t)g_rand_int_range(random, 0, 3),
@@ -94,6 +95,13 @@ TEST(a_race_is_found_exactly_when_some_pair_of_accesses_has_one)
         racy += expected;
     }
     assert_in_range(racy, ROUNDS / 10, ROUNDS * 9 / 10);
+}
+
+TEST(a_copy_out_of_local_memory_hides_no_earlier_load)
+{
+    const struct event events[] = {{0, LOAD, 0, 0}, {0, COPY_OUT, 0, 64}, {0, STORE, 1, 0}};
+    uint32_t passes = 0;
+    assert_int_equal(racing_offsets(events, 3, CLTRAIL_SPACE_LOCAL, 1 << 20, &passes), 1);
 }
 
 /* A store to each of that many pages, dealt out to groups; `shared` gives them the same ones. */
@@ -142,6 +150,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_race_is_found_exactly_when_some_pair_of_accesses_has_one),
+        cmocka_unit_test(a_copy_out_of_local_memory_hides_no_earlier_load),
         cmocka_unit_test(a_memory_limit_costs_passes_and_no_race),
         cmocka_unit_test(earlier_groups_take_a_bit_for_each_byte),
         cmocka_unit_test(a_flood_of_races_hides_no_other_site),

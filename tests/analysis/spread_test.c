@@ -11,7 +11,7 @@ struct outcome {
 };
 
 /* Samples runs whose launches have the figure `trend` plus uniform noise. */
-static struct outcome sample_runs(double (*trend)(int launch), double noise)
+static struct outcome sample_runs(double (*trend)(int run, int launch), double noise)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     struct outcome outcome = {};
@@ -20,7 +20,7 @@ static struct outcome sample_runs(double (*trend)(int launch), double noise)
         struct spread spread = {};
         double truth = 0, estimate = 0;
         for (int launch = 0; launch < LAUNCHES; launch++) {
-            double figure = trend(launch) + g_rand_double_range(random, -noise, noise);
+            double figure = trend(run, launch) + g_rand_double_range(random, -noise, noise);
             truth += figure;
             if (launch % EVERY != EVERY / 2)
                 continue;
@@ -39,14 +39,14 @@ static struct outcome sample_runs(double (*trend)(int launch), double noise)
     return outcome;
 }
 
-static double steady(int)
+static double steady(int, int)
 {
     return 100;
 }
 
-static double jumping(int launch)
+static double jumping(int run, int launch)
 {
-    return launch < LAUNCHES / 2 ? 50 : 150;
+    return launch < LAUNCHES / 2 + run % EVERY ? 50 : 150;
 }
 
 TEST(the_interval_holds_the_truth_nineteen_times_in_twenty)
@@ -57,11 +57,12 @@ TEST(the_interval_holds_the_truth_nineteen_times_in_twenty)
     assert_in_range(outcome.mean_error * 1000, 95, 110);
 }
 
-TEST(a_jump_between_phases_does_not_widen_it)
+TEST(a_jump_between_phases_widens_it_only_by_the_doubt_of_its_place)
 {
     struct outcome outcome = sample_runs(jumping, 5);
     assert_true(outcome.covered > 0.91);
-    assert_true(outcome.mean_error < 0.02);
+    /* The place alone can be 1.7% off; a simple random sample would state 19%. */
+    assert_true(outcome.mean_error < 0.035);
 }
 
 TEST(groups_have_the_error_of_a_simple_random_sample)
@@ -81,7 +82,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_interval_holds_the_truth_nineteen_times_in_twenty),
-        cmocka_unit_test(a_jump_between_phases_does_not_widen_it),
+        cmocka_unit_test(a_jump_between_phases_widens_it_only_by_the_doubt_of_its_place),
         cmocka_unit_test(groups_have_the_error_of_a_simple_random_sample),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
