@@ -6,6 +6,15 @@
 
 #define CT_FLAG_COLUMNS (CT_HELD_COLUMNS - CT_COUNTERS)
 
+/* PoCL's CPU compiler copies the code after a barrier that may be skipped, once for each edge into
+ * it. If work-items part ways over two such edges, they hang or compute nonsense. The optimiser can
+ * neither drop nor copy this statement, so their ways meet in it first. */
+#if defined(POCL_DEVICE_ADDRESS_BITS) && !defined(__SPIR__) && !defined(__SPIRV__)
+#define CT_JOIN __asm__ volatile("");
+#else
+#define CT_JOIN
+#endif
+
 /* This must end up in registers. So it is never indexed by a loop, which PoCL does not unroll. */
 typedef struct {
     ct_piece piece;

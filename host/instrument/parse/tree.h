@@ -183,6 +183,7 @@ struct node {
     struct site_link *sites;
     const char *temporary;
     bool marked, edited, streams, only_truth_streams;
+    bool waits, may_skip_wait; /* it holds a barrier; one in a branch or a loop */
 };
 
 static inline struct node *without_parens(struct node *node)

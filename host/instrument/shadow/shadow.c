@@ -81,6 +81,15 @@ static void append_kernel_start(const struct draft *draft, GString *out)
     g_string_append(out, " }");
 }
 
+static void append_kernel_end(const struct draft *draft, GString *out)
+{
+    const struct node *body = draft->tree.kernel->body;
+    /* A group that defers itself skips every barrier. */
+    bool joins = body->may_skip_wait || (body->waits && draft->summary.shapes[0].has_stream);
+    g_string_append_printf(out, "; " END_LABEL ": %s ct_finish(" STATE "); %s",
+                           joins ? "CT_JOIN" : "", joins ? "CT_JOIN " : "");
+}
+
 static void append_body(const struct draft *draft, const struct function *function, GString *out)
 {
     g_autoptr(GString) temporaries = g_string_new("{");
@@ -90,7 +99,9 @@ static void append_body(const struct draft *draft, const struct function *functi
     if (function == draft->tree.kernel)
         append_kernel_start(draft, out);
     g_string_append(out, body->str);
-    g_string_append(out, function == draft->tree.kernel ? "; " FINISH "; }" : "}");
+    if (function == draft->tree.kernel)
+        append_kernel_end(draft, out);
+    g_string_append_c(out, '}');
 }
 
 /* Text that is left out keeps its directives, which may hold for what follows. */

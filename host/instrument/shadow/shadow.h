@@ -4,8 +4,8 @@
 
 #include "host/instrument/draft.h"
 
-#define STATE "ct_state_" /* every function's pointer to its work-item's ct_state */
-#define FINISH "ct_finish(" STATE ")"
+#define STATE "ct_state_"   /* every function's pointer to its work-item's ct_state */
+#define END_LABEL "ct_end_" /* the kernel's only way out, once it has begun */
 
 /* One function being rewritten. */
 struct splicer {

@@ -34,7 +34,27 @@ static bool is_mark(const struct node *node)
     return node->kind == NODE_CALL && !strcmp(node->name, MARK_FUNCTION);
 }
 
-/* Notes which nodes need more than their own text, and which write to the stream. */
+static bool is_barrier(const struct node *node)
+{
+    return node->kind == NODE_CALL && !node->callee &&
+           (g_str_has_suffix(node->name, "barrier") ||
+            g_str_has_prefix(node->name, "work_group_") ||
+            !strcmp(node->name, "wait_group_events"));
+}
+
+static void note_waits(struct node *node, const struct node *part)
+{
+    node->waits |= part->waits;
+    node->may_skip_wait |= part->may_skip_wait;
+}
+
+static bool is_control(const struct node *node)
+{
+    return node->kind == NODE_IF || node->kind == NODE_LOOP || node->kind == NODE_DO ||
+           node->kind == NODE_SWITCH || node->kind == NODE_CONDITIONAL;
+}
+
+/* Notes which nodes need more than their own text, which write to the stream, and which wait. */
 static void survey(const struct draft *draft, struct node *node)
 {
     if (node->marked)
@@ -50,12 +70,17 @@ static void survey(const struct draft *draft, struct node *node)
     if (node->callee) {
         survey(draft, node->callee->body);
         node->streams |= node->callee->body->streams;
+        note_waits(node, node->callee->body);
     }
     for (uint32_t i = 0; i < node->child_count; i++) {
         survey(draft, node->children[i]);
         node->edited |= node->children[i]->edited;
         node->streams |= node->children[i]->streams;
+        note_waits(node, node->children[i]);
     }
+    node->waits |= is_barrier(node);
+    node->may_skip_wait |= node->waits && (is_control(node));
+    node->edited |= node->waits;
     node->only_truth_streams = !node->streams && writes_stream(draft, node->truth);
     node->streams |= node->only_truth_streams;
 }
@@ -175,6 +200,27 @@ static void splice_mark(struct splicer *s, GString *out, struct node *node)
     g_string_append(out, "(void)0)");
 }
 
+/* See CT_JOIN. It stands on both sides of a statement whose barrier may be skipped, and ends a
+ * block that has more than barriers after its last. */
+static void splice_block(struct splicer *s, GString *out, struct node *block, size_t start,
+                         size_t end)
+{
+    for (uint32_t i = 0; block->waits && i < block->child_count; i++) {
+        struct node *child = block->children[i];
+        copy_text(s, out, block, start, child->start);
+        splice(s, out, child);
+        start = child->end;
+        bool next_joins = i + 1 < block->child_count ? block->children[i + 1]->may_skip_wait
+                                                     : block != s->draft->tree.kernel->body;
+        if (child->may_skip_wait || (next_joins && !is_barrier(child)))
+            g_string_append(out, "; CT_JOIN");
+    }
+    if (block->waits)
+        copy_text(s, out, block, start, end);
+    else
+        splice_range(s, out, block, start, end);
+}
+
 static void splice_own_text(struct splicer *s, GString *out, struct node *node)
 {
     if (is_mark(node)) {
@@ -188,7 +234,9 @@ static void splice_own_text(struct splicer *s, GString *out, struct node *node)
     } else if (node->kind == NODE_RETURN && s->function == s->draft->tree.kernel) {
         g_string_append(out, "do { ");
         splice_range(s, out, node, node->start + strlen("return"), node->end);
-        g_string_append(out, "; " FINISH "; return; } while (0)");
+        g_string_append(out, "; goto " END_LABEL "; } while (0)");
+    } else if (node->kind == NODE_BLOCK) {
+        splice_block(s, out, node, node->start, node->end);
     } else {
         splice_range(s, out, node, node->start, node->end);
     }
@@ -259,5 +307,5 @@ void splice_body(struct splicer *s, GString *out)
 {
     struct node *body = s->function->body;
     survey(s->draft, body);
-    splice_range(s, out, body, body->start + 1, body->end - 1);
+    splice_block(s, out, body, body->start + 1, body->end - 1);
 }
