@@ -9,7 +9,7 @@
 /* PoCL's CPU compiler copies the code after a barrier that may be skipped, once for each edge into
  * it. If work-items part ways over two such edges, they hang or compute nonsense. The optimiser can
  * neither drop nor copy this statement, so their ways meet in it first. */
-#if defined(POCL_DEVICE_ADDRESS_BITS) && !defined(__SPIR__) && !defined(__SPIRV__)
+#if defined(CT_MAY_SKIP_BARRIERS) && defined(POCL_DEVICE_ADDRESS_BITS) && !defined(__SPIR__) && !defined(__SPIRV__)
 #define CT_JOIN __asm__ volatile("");
 #else
 #define CT_JOIN
@@ -172,11 +172,8 @@ CT_FUNCTION uint ct_claim(volatile __global uint *work, uint pool, uint pool_wor
     return used + words > room ? 0 : pool + CT_CHUNK_MAX_WORDS + used;
 }
 
-/* Writes out a word of the stream, if one is full. */
-CT_FUNCTION void ct_make_room(ct_state *s)
+CT_FUNCTION void ct_write_word(ct_state *s)
 {
-    if (s->fill < 32)
-        return;
     if (s->at == s->end) {
         uint words = ct_chunk_words(s->capacity);
         uint chunk = ct_claim(s->work, s->piece.pool_start, s->piece.pool_words, words);
@@ -189,6 +186,13 @@ CT_FUNCTION void ct_make_room(ct_state *s)
     s->work[s->at++] = (uint)s->bits;
     s->bits >>= 32;
     s->fill -= 32;
+}
+
+CT_FUNCTION void ct_make_room(ct_state *s)
+{
+    if (s->fill >= 32)
+        ct_write_word(s);
+    CT_JOIN
 }
 
 /* Appends the low `count` bits of value, from 1 to 32, whose other bits are zero. It follows

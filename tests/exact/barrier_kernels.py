@@ -11,11 +11,26 @@ import sys
 from collections.abc import Callable
 
 GROUP = 8
+MOST_BARRIERS = 8  # with more, PoCL takes long to compile
 HEADER = f"""\
 //! buffer out uint {8 * GROUP} bits
 //! buffer words int 256 random 0 255
 //! buffer reals float 256 random -100 100
 //! launch generated global={8 * GROUP} local={GROUP} out words reals int:6
+uint total(__local uint *shared, uint value)
+{{
+    uint lane = get_local_id(0);
+    shared[lane] = value;
+    for (uint step = get_local_size(0) / 2; step; step /= 2) {{
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (lane < step) shared[lane] += shared[lane + step];
+    }}
+    barrier(CLK_LOCAL_MEM_FENCE);
+    value = shared[0];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return lane % 2 ? value : value / 3;
+}}
+
 __kernel void generated(__global uint *out, __global const int *words,
                         __global const float *reals, int rows)
 {{
@@ -77,6 +92,7 @@ class Kernel:
         nests = 3 if depth < 2 else 0
         weights: dict[Callable[[], str], int] = {
             self.work: 4, self.exchange: 2, self.reduction: 2, branch: nests, loop: nests // 2,
+            lambda: f"if ({self.for_group()}) sum += total(shared, sum);": 1,
             lambda: f"if (!({self.for_group()})) return;": 1}
         count = self.random.randint(1, 3)
         return "\n".join(
@@ -86,9 +102,10 @@ class Kernel:
 def generate(seed: int) -> str:
     kernel = Kernel(seed)
     body = ""
-    while "barrier" not in body:
+    while not 0 < body.count("barrier") + 3 * body.count("total") <= MOST_BARRIERS:
         body = kernel.block(0)
-    ending = kernel.random.choice(["", "", "out[id] += sum;\n", "if (lane == 0) out[id] += sum;\n"])
+    ending = kernel.random.choice(["", "out[id] += sum;\n", "if (lane == 0) out[id] += sum;\n",
+                                   f"if ({kernel.for_item()}) return;\n{kernel.work()}\n"])
     return f"{HEADER}{body}\n{ending}}}\n"
 
 

@@ -183,7 +183,8 @@ struct node {
     struct site_link *sites;
     const char *temporary;
     bool marked, edited, streams, only_truth_streams;
-    bool waits, may_skip_wait; /* it holds a barrier; one in a branch or a loop */
+    bool waits, jumps;  /* it holds a barrier; a return, goto, break or continue */
+    bool may_skip_wait; /* it holds a barrier that a branch, a loop or a jump may pass by */
 };
 
 static inline struct node *without_parens(struct node *node)

@@ -40,6 +40,10 @@ static void append_coder(const struct draft *draft, GString *out)
         "#define CT_COUNTERS %u\n#define CT_HAS_STREAM %u\n",
         shapes[1].bases, shapes[0].bases, shapes[0].probe_columns, draft->held_columns,
         draft->counters, shapes[0].has_stream);
+    /* A group that defers itself skips every barrier. */
+    const struct node *body = draft->tree.kernel->body;
+    if (body->may_skip_wait || (body->waits && shapes[0].has_stream))
+        g_string_append(out, "#define CT_MAY_SKIP_BARRIERS\n");
     if (draft->clock && strstr(draft->clock, "ct_nvidia"))
         g_string_append(out, "#define CT_NVIDIA\n");
     g_string_append(out, coder_source);
@@ -81,15 +85,6 @@ static void append_kernel_start(const struct draft *draft, GString *out)
     g_string_append(out, " }");
 }
 
-static void append_kernel_end(const struct draft *draft, GString *out)
-{
-    const struct node *body = draft->tree.kernel->body;
-    /* A group that defers itself skips every barrier. */
-    bool joins = body->may_skip_wait || (body->waits && draft->summary.shapes[0].has_stream);
-    g_string_append_printf(out, "; " END_LABEL ": %s ct_finish(" STATE "); %s",
-                           joins ? "CT_JOIN" : "", joins ? "CT_JOIN " : "");
-}
-
 static void append_body(const struct draft *draft, const struct function *function, GString *out)
 {
     g_autoptr(GString) temporaries = g_string_new("{");
@@ -100,7 +95,7 @@ static void append_body(const struct draft *draft, const struct function *functi
         append_kernel_start(draft, out);
     g_string_append(out, body->str);
     if (function == draft->tree.kernel)
-        append_kernel_end(draft, out);
+        g_string_append(out, "; " END_LABEL ": CT_JOIN ct_finish(" STATE "); CT_JOIN ");
     g_string_append_c(out, '}');
 }
 
@@ -154,6 +149,7 @@ static size_t append_signature(const struct draft *draft, const struct declarati
 GString *shadow_source(const struct draft *draft, const struct unit *unit)
 {
     GString *out = g_string_new(nullptr);
+    survey(draft, draft->tree.kernel->body);
     append_coder(draft, out);
     g_string_append(out, "CT_FUNCTION void ct_finish(ct_state *" STATE ") {");
     append_edge(draft, out, true);

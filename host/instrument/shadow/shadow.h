@@ -22,7 +22,9 @@ void append_check(GString *out, const struct point *point, const char *value);
 void append_bases(const struct draft *draft, GString *out, const struct variable *variable);
 bool writes_stream(const struct draft *draft, const struct point *point);
 
-/* splice.c */
+/* splice.c. The survey notes which nodes need more than their own text, which write to the stream,
+ * and which wait; also in the functions that they call. */
+void survey(const struct draft *draft, struct node *node);
 void splice_body(struct splicer *s, GString *out); /* without its braces */
 
 #endif

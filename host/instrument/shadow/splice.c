@@ -54,8 +54,7 @@ static bool is_control(const struct node *node)
            node->kind == NODE_SWITCH || node->kind == NODE_CONDITIONAL;
 }
 
-/* Notes which nodes need more than their own text, which write to the stream, and which wait. */
-static void survey(const struct draft *draft, struct node *node)
+void survey(const struct draft *draft, struct node *node)
 {
     if (node->marked)
         return;
@@ -76,10 +75,13 @@ static void survey(const struct draft *draft, struct node *node)
         survey(draft, node->children[i]);
         node->edited |= node->children[i]->edited;
         node->streams |= node->children[i]->streams;
+        node->jumps |= node->children[i]->jumps;
         note_waits(node, node->children[i]);
     }
     node->waits |= is_barrier(node);
-    node->may_skip_wait |= node->waits && (is_control(node));
+    node->jumps |= node->kind == NODE_RETURN || node->kind == NODE_GOTO ||
+                   node->kind == NODE_BREAK || node->kind == NODE_CONTINUE;
+    node->may_skip_wait |= node->waits && (is_control(node) || node->jumps);
     node->edited |= node->waits;
     node->only_truth_streams = !node->streams && writes_stream(draft, node->truth);
     node->streams |= node->only_truth_streams;
@@ -200,25 +202,31 @@ static void splice_mark(struct splicer *s, GString *out, struct node *node)
     g_string_append(out, "(void)0)");
 }
 
-/* See CT_JOIN. It stands on both sides of a statement whose barrier may be skipped, and ends a
- * block that has more than barriers after its last. */
+static bool parts_ways(const struct node *statement)
+{
+    return statement->may_skip_wait || (statement->jumps && is_control(statement));
+}
+
+/* Among barriers, CT_JOIN stands on both sides of a statement that may pass some by, and at the end
+ * of a block. */
 static void splice_block(struct splicer *s, GString *out, struct node *block, size_t start,
                          size_t end)
 {
-    for (uint32_t i = 0; block->waits && i < block->child_count; i++) {
+    if (!block->waits) {
+        splice_range(s, out, block, start, end);
+        return;
+    }
+    for (uint32_t i = 0; i < block->child_count; i++) {
         struct node *child = block->children[i];
         copy_text(s, out, block, start, child->start);
         splice(s, out, child);
         start = child->end;
-        bool next_joins = i + 1 < block->child_count ? block->children[i + 1]->may_skip_wait
-                                                     : block != s->draft->tree.kernel->body;
-        if (child->may_skip_wait || (next_joins && !is_barrier(child)))
+        bool is_last = i + 1 == block->child_count;
+        if (parts_ways(child) ||
+            (!is_barrier(child) && (is_last || parts_ways(block->children[i + 1]))))
             g_string_append(out, "; CT_JOIN");
     }
-    if (block->waits)
-        copy_text(s, out, block, start, end);
-    else
-        splice_range(s, out, block, start, end);
+    copy_text(s, out, block, start, end);
 }
 
 static void splice_own_text(struct splicer *s, GString *out, struct node *node)
@@ -235,6 +243,9 @@ static void splice_own_text(struct splicer *s, GString *out, struct node *node)
         g_string_append(out, "do { ");
         splice_range(s, out, node, node->start + strlen("return"), node->end);
         g_string_append(out, "; goto " END_LABEL "; } while (0)");
+    } else if (node->kind == NODE_STATEMENTS) { /* its last statement is its value */
+        copy_text(s, out, node, node->start, node->children[0]->start);
+        splice_range(s, out, node->children[0], node->children[0]->start, node->end);
     } else if (node->kind == NODE_BLOCK) {
         splice_block(s, out, node, node->start, node->end);
     } else {
@@ -306,6 +317,5 @@ static void splice(struct splicer *s, GString *out, struct node *node)
 void splice_body(struct splicer *s, GString *out)
 {
     struct node *body = s->function->body;
-    survey(s->draft, body);
     splice_block(s, out, body, body->start + 1, body->end - 1);
 }
