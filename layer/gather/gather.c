@@ -156,6 +156,8 @@ static unsigned serve_queue(struct gatherer *gatherer, struct queue *queue, bool
     pthread_mutex_unlock(&gatherer->lock);
     for (unsigned i = 0; i < count; i++) {
         bool is_gate = due[i]->is_gate, is_urgent = due[i]->is_urgent;
+        if (is_gate) /* its kernel may hang or crash, and the earlier ones are not to blame */
+            conclude_worked(gatherer);
         due[i]->round = gatherer->round;
         running++;
         do_work(due[i], statuses[i]);

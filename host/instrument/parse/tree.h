@@ -184,6 +184,7 @@ struct node {
     const char *temporary;
     bool marked, edited, streams, only_truth_streams;
     bool waits, jumps;  /* it holds a barrier; a return, goto, break or continue */
+    bool ends_kernel;   /* nothing runs after it */
     bool may_skip_wait; /* it holds a barrier that a branch, a loop or a jump may pass by */
 };
 

@@ -89,7 +89,7 @@ static void append_body(const struct draft *draft, const struct function *functi
 {
     g_autoptr(GString) temporaries = g_string_new("{");
     g_autoptr(GString) body = g_string_new(nullptr);
-    splice_body(&(struct splicer){draft, function, temporaries, 0}, body);
+    splice_body(&(struct splicer){draft, function, temporaries, 0, END_LABEL}, body);
     g_string_append(out, temporaries->str);
     if (function == draft->tree.kernel)
         append_kernel_start(draft, out);

@@ -13,6 +13,7 @@ struct splicer {
     const struct function *function;
     GString *temporaries; /* their declarations */
     unsigned temporary_count;
+    const char *exit; /* the label that a kernel's return goes to */
 };
 
 /* calls.c: calls of the coder in kernels/coder.cl, each followed by a comma. */

@@ -208,7 +208,8 @@ static bool parts_ways(const struct node *statement)
 }
 
 /* Among barriers, CT_JOIN stands on both sides of a statement that may pass some by, and at the end
- * of a block. */
+ * of a block. Work-items that return after a block's last barrier meet the others there, if nothing
+ * follows it. */
 static void splice_block(struct splicer *s, GString *out, struct node *block, size_t start,
                          size_t end)
 {
@@ -216,16 +217,22 @@ static void splice_block(struct splicer *s, GString *out, struct node *block, si
         splice_range(s, out, block, start, end);
         return;
     }
+    const char *outer_exit = s->exit, *own_exit = pool_format(END_LABEL "%zu", block->start);
+    uint32_t waiting = block->child_count;
+    while (!block->children[waiting - 1]->waits)
+        waiting--;
     for (uint32_t i = 0; i < block->child_count; i++) {
         struct node *child = block->children[i];
+        s->exit = block->ends_kernel && i >= waiting ? own_exit : outer_exit;
         copy_text(s, out, block, start, child->start);
         splice(s, out, child);
         start = child->end;
-        bool is_last = i + 1 == block->child_count;
-        if (parts_ways(child) ||
-            (!is_barrier(child) && (is_last || parts_ways(block->children[i + 1]))))
+        if (i + 1 == block->child_count)
+            g_string_append_printf(out, "; %s:; CT_JOIN", own_exit);
+        else if (parts_ways(child) || (!is_barrier(child) && parts_ways(block->children[i + 1])))
             g_string_append(out, "; CT_JOIN");
     }
+    s->exit = outer_exit;
     copy_text(s, out, block, start, end);
 }
 
@@ -242,7 +249,7 @@ static void splice_own_text(struct splicer *s, GString *out, struct node *node)
     } else if (node->kind == NODE_RETURN && s->function == s->draft->tree.kernel) {
         g_string_append(out, "do { ");
         splice_range(s, out, node, node->start + strlen("return"), node->end);
-        g_string_append(out, "; goto " END_LABEL "; } while (0)");
+        g_string_append_printf(out, "; goto %s; } while (0)", s->exit);
     } else if (node->kind == NODE_STATEMENTS) { /* its last statement is its value */
         copy_text(s, out, node, node->start, node->children[0]->start);
         splice_range(s, out, node->children[0], node->children[0]->start, node->end);
@@ -314,8 +321,19 @@ static void splice(struct splicer *s, GString *out, struct node *node)
     }
 }
 
+static void note_ending(struct node *node)
+{
+    node->ends_kernel = true;
+    if (node->kind == NODE_BLOCK && node->child_count)
+        note_ending(node->children[node->child_count - 1]);
+    for (uint32_t arm = 1; node->kind == NODE_IF && arm < node->child_count; arm++)
+        note_ending(node->children[arm]);
+}
+
 void splice_body(struct splicer *s, GString *out)
 {
     struct node *body = s->function->body;
+    if (s->function == s->draft->tree.kernel)
+        note_ending(body);
     splice_block(s, out, body, body->start + 1, body->end - 1);
 }
