@@ -132,6 +132,24 @@ def test_the_launch_that_crashed_the_app_is_checked(harness, after):
     assert (finding["kind"], finding["line"], finding["item"]) == ("out-of-bounds", 6, 1)
 
 
+def test_a_crash_is_not_laid_on_the_launch_before(harness):
+    source = """
+    //! buffer out float 64 random 0 1
+    //! launch sound global=64 local=64 out
+    //! launch crash global=64 local=64 out long:0
+    //! launch sound global=64 local=64 out
+    //! launch crash global=64 local=64 out long:1099511627776
+    __kernel void sound(__global float *out) { out[get_global_id(0)] /= 2; }
+    __kernel void crash(__global float *out, long step)
+    {
+        for (int i = 0; i < 9; i++)
+            if (out[i] < 2) out[get_global_id(0) * (1 + step)] /= 2;
+    }
+    """
+    trace = harness.record(*harness.kernel(source), status=None)
+    assert [row["kernel"] for row in trace.info()["unfinished"]] == ["crash"]
+
+
 @pytest.mark.parametrize("path", sorted(CORPUS.glob("*.cl")), ids=lambda path: path.stem)
 def test_the_corpus_raises_no_alarm(oclgrind, path):
     trace = oclgrind.record(*oclgrind.kernel(path), cwd=CORPUS)

@@ -65,6 +65,14 @@ class Kernel:
             f"for (int {counter} = lane; {counter} < words[row] / 8; {counter} += {GROUP})\n"
             f"if (reals[{counter} + id] > 0) {change}"])
 
+    def even_loop(self) -> str:
+        """PoCL puts barriers of its own into a loop that all work-items run alike."""
+        counter = self.name()
+        limit = self.random.choice(["rows", "row + rows", "words[row] % 8"])
+        step = self.random.choice(["", f"if (reals[{counter} + id] > 0) "])
+        return (f"for (int {counter} = 0; {counter} < {limit}; {counter}++)\n"
+                f"{step}sum = sum * 5 + words[{counter} + lane];")
+
     def exchange(self) -> str:
         return (f"shared[lane] = sum;\nbarrier(CLK_LOCAL_MEM_FENCE);\n"
                 f"if ({self.for_item()}) sum += shared[(lane + 3) % {GROUP}];\n"
@@ -91,7 +99,8 @@ class Kernel:
 
         nests = 3 if depth < 2 else 0
         weights: dict[Callable[[], str], int] = {
-            self.work: 4, self.exchange: 2, self.reduction: 2, branch: nests, loop: nests // 2,
+            self.work: 4, self.even_loop: 3, self.exchange: 2, self.reduction: 2,
+            branch: nests, loop: nests // 2,
             lambda: f"if ({self.for_group()}) sum += total(shared, sum);": 1,
             lambda: f"if (!({self.for_group()})) return;": 1}
         count = self.random.randint(1, 3)
