@@ -8,11 +8,16 @@
 
 /* PoCL's CPU compiler copies the code after a barrier that may be skipped, once for each edge into
  * it. If work-items part ways over two such edges, they hang or compute nonsense. The optimiser can
- * neither drop nor copy this statement, so their ways meet in it first. */
+ * neither drop nor copy this statement, so their ways meet in it first. Elsewhere each return
+ * finishes for itself, which is faster where little has been recorded. */
 #if defined(CT_MAY_SKIP_BARRIERS) && defined(POCL_DEVICE_ADDRESS_BITS) && !defined(__SPIR__) && !defined(__SPIRV__)
 #define CT_JOIN __asm__ volatile("");
+#define CT_RETURN(s, label) goto label
 #else
 #define CT_JOIN
+#define CT_RETURN(s, label)                                                                        \
+    ct_finish(s);                                                                                  \
+    return
 #endif
 
 /* This must end up in registers. So it is never indexed by a loop, which PoCL does not unroll. */

@@ -5,7 +5,7 @@
 #include "host/instrument/draft.h"
 
 #define STATE "ct_state_"   /* every function's pointer to its work-item's ct_state */
-#define END_LABEL "ct_end_" /* the kernel's only way out, once it has begun */
+#define END_LABEL "ct_end_" /* at the kernel's end */
 
 /* One function being rewritten. */
 struct splicer {
@@ -13,7 +13,7 @@ struct splicer {
     const struct function *function;
     GString *temporaries; /* their declarations */
     unsigned temporary_count;
-    const char *exit; /* the label that a kernel's return goes to */
+    const char *exit; /* the label that a kernel's return may go to */
 };
 
 /* calls.c: calls of the coder in kernels/coder.cl, each followed by a comma. */

@@ -249,7 +249,7 @@ static void splice_own_text(struct splicer *s, GString *out, struct node *node)
     } else if (node->kind == NODE_RETURN && s->function == s->draft->tree.kernel) {
         g_string_append(out, "do { ");
         splice_range(s, out, node, node->start + strlen("return"), node->end);
-        g_string_append_printf(out, "; goto %s; } while (0)", s->exit);
+        g_string_append_printf(out, "; CT_RETURN(" STATE ", %s); } while (0)", s->exit);
     } else if (node->kind == NODE_STATEMENTS) { /* its last statement is its value */
         copy_text(s, out, node, node->start, node->children[0]->start);
         splice_range(s, out, node->children[0], node->children[0]->start, node->end);
