@@ -177,8 +177,10 @@ CT_FUNCTION uint ct_claim(volatile __global uint *work, uint pool, uint pool_wor
     return used + words > room ? 0 : pool + CT_CHUNK_MAX_WORDS + used;
 }
 
-CT_FUNCTION void ct_write_word(ct_state *s)
+CT_FUNCTION void ct_write_full_word(ct_state *s)
 {
+    if (s->fill < 32)
+        return;
     if (s->at == s->end) {
         uint words = ct_chunk_words(s->capacity);
         uint chunk = ct_claim(s->work, s->piece.pool_start, s->piece.pool_words, words);
@@ -195,8 +197,7 @@ CT_FUNCTION void ct_write_word(ct_state *s)
 
 CT_FUNCTION void ct_make_room(ct_state *s)
 {
-    if (s->fill >= 32)
-        ct_write_word(s);
+    ct_write_full_word(s);
     CT_JOIN
 }
 

@@ -9,6 +9,7 @@ accuracy  what `--sample auto` traces of the same, and its errors
 cost      the same runs, made to last two seconds, as whole processes under `--sample auto`
 """
 
+import itertools
 import json
 import os
 import random
@@ -60,7 +61,7 @@ def measure_planted(bench: Bench, _: Namespace) -> None:
 
 def measure_million(bench: Bench, _: Namespace) -> None:
     table = Table("a million launches     ", "phases", "report --html")
-    for style, has_loop in [("name", True), ("time", True), ("name", False), ("time", False)]:
+    for has_loop, style in itertools.product([True, False], planted.STYLES):
         run = planted.Run(1, style, 0.2)
         if has_loop:
             run.loop([run.kernels(5)] * 200_000)
