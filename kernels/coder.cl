@@ -10,7 +10,8 @@
  * it. If work-items part ways over two such edges, they hang or compute nonsense. The optimiser can
  * neither drop nor copy this statement, so their ways meet in it first. Elsewhere each return
  * finishes for itself, which is faster where little has been recorded. */
-#if defined(CT_MAY_SKIP_BARRIERS) && defined(POCL_DEVICE_ADDRESS_BITS) && !defined(__SPIR__) && !defined(__SPIRV__)
+#if defined(CT_MAY_SKIP_BARRIERS) && defined(POCL_DEVICE_ADDRESS_BITS) &&                          \
+    !defined(__SPIR__) && !defined(__SPIRV__)
 #define CT_JOIN __asm__ volatile("");
 #define CT_RETURN(s, label) goto label
 #else
