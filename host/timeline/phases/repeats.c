@@ -40,6 +40,7 @@ static struct repeat repeat_at(const struct repeat_search *finder, uint32_t firs
 {
     const uint32_t *symbols = finder->symbols;
     uint32_t longest = 0, last = 0;
+    g_assert(lag > 0);
     /* A run of matches that is long enough holds one of these places. */
     for (uint32_t at = first + lag; at < end; at += MAX(lag, longest)) {
         if (symbols[at] != symbols[at - lag])

@@ -16,9 +16,7 @@ __kernel void mixed(__global int *out, __global const int *data, int rounds)
         p = (pair){shared[15 - lane], p.b + 1};
         barrier(CLK_LOCAL_MEM_FENCE);
     }
-    do
-        barrier(CLK_LOCAL_MEM_FENCE);
-    while (++round < rounds);
+    do barrier(CLK_LOCAL_MEM_FENCE); while (++round < rounds);
     switch (rounds) {
     case 2:
         shared[lane] = p.b;
