@@ -104,8 +104,8 @@ class Kernel:
             lambda: f"if ({self.for_group()}) sum += total(shared, sum);": 1,
             lambda: f"if (!({self.for_group()})) return;": 1}
         count = self.random.randint(1, 3)
-        return "\n".join(
-            write() for write in self.random.choices(list(weights), list(weights.values()), k=count))
+        writers = self.random.choices(list(weights), list(weights.values()), k=count)
+        return "\n".join(write() for write in writers)
 
 
 def generate(seed: int) -> str:
